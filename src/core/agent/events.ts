@@ -1,0 +1,75 @@
+import type { ApprovalAnswer, ApprovalRequest, CallOutcome, ToolCall } from '../tools/call.ts';
+import type { ToolProgress } from '../tools/tool.ts';
+import type { JsonObject } from '../json.ts';
+
+export interface Usage {
+  /** Every prompt token, cached or not. */
+  input: number;
+  output: number;
+  /** In US dollars; 0 when the model's price is unknown. */
+  cost: number;
+}
+
+export type StopReason =
+  | 'done'
+  | 'stopped'
+  | 'error'
+  /** A hook blocked the prompt or a request. */
+  | 'blocked'
+  /** The answer was cut off at the model's output limit. */
+  | 'length'
+  | 'max_turns'
+  | 'repeated_denials'
+  | 'repeated_errors';
+
+export interface RunResult {
+  type: 'result';
+  sessionId: string;
+  /** The last thing that the model said. */
+  text: string;
+  stopReason: StopReason;
+  /** Null exactly when `stopReason` is `done`. */
+  error: string | null;
+  turns: number;
+  usage: Usage;
+}
+
+export interface MessageEnd {
+  type: 'message_end';
+  id: string;
+  /** Replaces whatever the deltas added up to. */
+  text: string;
+  thinking: string;
+  toolCalls: ToolCall[];
+  usage: Usage;
+  /** The stream failed or was stopped, so the model is not shown this message again. */
+  incomplete?: boolean;
+  /** What the engine needs to send this message back, such as signatures. Only the engine reads it. */
+  replay?: unknown;
+}
+
+/** Everything that happens in a session. The chat, `--json` and the model's context are views of these. */
+export type SessionEvent =
+  /** A run lasts until its `result`. */
+  | { type: 'run_start' }
+  /** `from` names the extension that wrote it, if the user did not. */
+  | { type: 'user_message'; text: string; from?: string }
+  | { type: 'message_start'; id: string; model: string }
+  | { type: 'message_delta'; id: string; part: 'text' | 'thinking'; text: string }
+  | MessageEnd
+  | { type: 'tool_start'; callId: string; tool: string; arguments: unknown; caller: string }
+  | ({ type: 'tool_progress'; callId: string } & ToolProgress)
+  /** Open until its `approval_answer`, or its call's `tool_end`. */
+  | ({ type: 'approval_request' } & ApprovalRequest)
+  | ({ type: 'approval_answer'; callId: string } & ApprovalAnswer)
+  | ({ type: 'tool_end'; callId: string; durationMs: number } & CallOutcome)
+  | { type: 'retry'; attempt: number; maxAttempts: number; delayMs: number; error: string }
+  | { type: 'notice'; level: 'info' | 'warn' | 'error'; text: string }
+  /** Posted by an extension for the user to read: `session/send_message`, or a command's output. */
+  | { type: 'extension_message'; extension: string; role: 'user' | 'assistant'; text: string }
+  /** Kept for the extension, and shown to neither the user nor the model. */
+  | { type: 'extension_entry'; extension: string; entry: JsonObject }
+  | { type: 'title'; extension: string; title: string }
+  /** Replaces the extension's last widget; empty text removes it. */
+  | { type: 'widget'; extension: string; text: string }
+  | RunResult;

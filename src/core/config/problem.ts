@@ -1,0 +1,20 @@
+/** Something wrong in a file that a user wrote. */
+export interface Problem {
+  file: string;
+  /** Counted from 1. */
+  line: number;
+  message: string;
+}
+
+export function describeProblem({ file, line, message }: Problem): string {
+  return `${file}:${line}: ${message}`;
+}
+
+/** The user has to change a file, a flag or a setting. The CLI exits with 2. */
+export class ConfigError extends Error {}
+
+export class ProblemError extends ConfigError {
+  constructor(readonly problem: Problem) {
+    super(describeProblem(problem));
+  }
+}

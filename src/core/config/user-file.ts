@@ -1,0 +1,33 @@
+import { isUtf8 } from 'node:buffer';
+import { readFile, stat } from 'node:fs/promises';
+import { inMiB, LIMITS } from '../limits.ts';
+import { ignoreMissing, safeErrorText } from '../system/errors.ts';
+import { ProblemError } from './problem.ts';
+
+/**
+ * The text of a manifest or config file, or `undefined` if there is none. A BOM is kept, so that an edit
+ * can keep it too. Throws a `ProblemError`.
+ */
+export async function readUserFile(file: string): Promise<string | undefined> {
+  const refuse = (message: string, line = 1): never => {
+    throw new ProblemError({ file, line, message });
+  };
+  const unreadable = (error: unknown): never => refuse(safeErrorText(error));
+
+  const stats = await stat(file).catch(ignoreMissing).catch(unreadable);
+  if (!stats) return undefined;
+  if (!stats.isFile()) refuse('this is not a regular file');
+  if (stats.size > LIMITS.configFileBytes)
+    refuse(`the file is over the limit of ${inMiB(LIMITS.configFileBytes)}`);
+
+  const bytes = await readFile(file).catch(unreadable);
+  const text = bytes.toString('utf8');
+  if (!isUtf8(bytes))
+    refuse('this is not UTF-8; save the file as UTF-8', lineAt(text, text.indexOf('\ufffd')));
+  return text;
+}
+
+/** The line, counted from 1, that holds the character at `offset`. */
+export function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split(/\r\n?|\n/).length;
+}

@@ -1,0 +1,15 @@
+const MIB = 1024 * 1024;
+
+/** Past one of these comes a quick refusal that names it. docs/limits.md lists them for users. */
+export const LIMITS = {
+  frameBytes: 32 * MIB,
+  frameDepth: 256,
+  configFileBytes: 4 * MIB,
+  kvValueBytes: MIB,
+  kvExtensionBytes: 8 * MIB,
+  toolResultCharacters: 50_000,
+} as const;
+
+export function inMiB(bytes: number): string {
+  return `${bytes / MIB} MiB`;
+}

@@ -1,0 +1,94 @@
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import { once } from 'node:events';
+import type { Readable, Writable } from 'node:stream';
+import spawn from 'cross-spawn';
+import { reapOnExit } from './reaper.ts';
+
+export type Environment = Record<string, string | undefined>;
+
+export interface ChildSpec {
+  command: string;
+  args: readonly string[];
+  cwd: string;
+  /** The child's whole environment: nothing is inherited. */
+  env: Environment;
+}
+
+export interface ExitStatus {
+  code: number | null;
+  signal: NodeJS.Signals | null;
+}
+
+export interface Child {
+  readonly pid: number;
+  /** Writing to a child that has gone is ignored; `exited` reports the cause. */
+  readonly stdin: Writable;
+  readonly stdout: Readable;
+  readonly stderr: Readable;
+  /** Settles once the child has ended and its output has been read. Never rejects. */
+  readonly exited: Promise<ExitStatus>;
+  /** Signals the child and everything that it started. */
+  kill(signal?: NodeJS.Signals): void;
+}
+
+const IS_WINDOWS = process.platform === 'win32';
+
+/** How long to keep reading pipes that a process which left the group still holds open. */
+const DRAIN_MS = 1000;
+
+/**
+ * The one way to start a process. It gets a process group of its own, which is killed when the child
+ * exits or when Berth does. Rejects if the program cannot be started.
+ */
+export async function startChild({ command, args, cwd, env }: ChildSpec): Promise<Child> {
+  // On Windows a child that is not detached joins a job that ends with this process.
+  const options = { cwd, env, detached: !IS_WINDOWS, windowsHide: true };
+  const child = spawn(command, args, options) as ChildProcessWithoutNullStreams;
+  const { pid, stdin, stdout, stderr } = child;
+  if (pid === undefined) throw (await once(child, 'error'))[0];
+
+  const release = IS_WINDOWS ? undefined : reapOnExit(pid);
+  child.on('error', () => undefined);
+  stdin.on('error', () => undefined);
+
+  let running = true;
+  const exited = new Promise<ExitStatus>((resolve) => {
+    child.once('exit', (code, signal) => {
+      running = false;
+      if (!IS_WINDOWS) killTree(pid, 'SIGKILL');
+      release?.();
+      const drain = setTimeout(() => [stdout, stderr].forEach((pipe) => pipe.destroy()), DRAIN_MS);
+      child.once('close', () => {
+        clearTimeout(drain);
+        resolve({ code, signal });
+      });
+    });
+  });
+
+  return {
+    pid,
+    stdin,
+    stdout,
+    stderr,
+    exited,
+    kill(signal = 'SIGKILL') {
+      if (running) killTree(pid, signal);
+    },
+  };
+}
+
+function killTree(pid: number, signal: NodeJS.Signals): void {
+  if (IS_WINDOWS) {
+    spawn('taskkill', ['/pid', String(pid), '/t', '/f'], { stdio: 'ignore' }).on('error', () => undefined);
+    return;
+  }
+  try {
+    process.kill(-pid, signal);
+  } catch {
+    // The group is already empty.
+  }
+}
+
+export function describeExit({ code, signal }: ExitStatus): string {
+  return signal ? `was killed by ${signal}` : `exited with code ${code}`;
+}

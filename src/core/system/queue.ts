@@ -1,0 +1,10 @@
+/** Runs jobs one at a time, in the order given. A failed job does not hold up the next. */
+export class SerialQueue {
+  private last: Promise<unknown> = Promise.resolve();
+
+  run<T>(job: () => Promise<T>): Promise<T> {
+    const result = this.last.then(job);
+    this.last = result.catch(() => undefined);
+    return result;
+  }
+}

@@ -1,0 +1,62 @@
+import type { JsonObject } from '../json.ts';
+import type { Effect, ToolProgress } from './tool.ts';
+
+export interface ToolCall {
+  id: string;
+  tool: string;
+  arguments: unknown;
+}
+
+/** Who makes a call, and so who can be asked about it. */
+export interface Caller {
+  /** For the record: `agent`, `user`, or `extension <name>`. */
+  readonly name: string;
+  /** Only read-only tools may run. */
+  readonly readOnly: boolean;
+  /** Allow rules beyond the configured ones. The answer "for this session" adds to them. */
+  readonly grants: Set<string>;
+  /** Absent when there is nobody to ask. */
+  readonly approve?: Approve;
+}
+
+export interface CallOptions {
+  caller: Caller;
+  signal: AbortSignal;
+  onProgress?: (update: ToolProgress) => void;
+}
+
+/** Rejects, and takes the question away, when `signal` aborts. */
+export type Approve = (request: ApprovalRequest, signal: AbortSignal) => Promise<ApprovalAnswer>;
+
+export interface ApprovalRequest {
+  callId: string;
+  caller: string;
+  tool: string;
+  arguments: JsonObject;
+  effect: Effect;
+  /** Set when the call needs more care than usual, such as "This file may hold secrets." */
+  warning?: string;
+  /** The rules that `session` and `always` would add. With none, no rule can allow this call: offer only `once`. */
+  rules: string[];
+}
+
+export type ApprovalAnswer =
+  | { decision: 'once' | 'session' | 'always' }
+  | { decision: 'deny'; reason?: string };
+
+/**
+ * - `error`: the tool failed, or the call was malformed.
+ * - `denied`: a rule or the user said no, or nobody could be asked.
+ * - `blocked`: an extension's hook said no, or a guard is broken.
+ */
+export type CallStatus = 'ok' | 'error' | 'denied' | 'blocked' | 'cancelled';
+
+export interface CallOutcome {
+  status: CallStatus;
+  /** What the model reads: the result, or why there is none. */
+  content: string;
+  /** Dropped when a hook changed or withheld the content, since they may repeat it. */
+  details?: unknown;
+  /** The guard whose failure, rather than its verdict, blocked the call. */
+  brokenGuard?: string;
+}

@@ -1,0 +1,17 @@
+// Runs before every test file: a scratch HOME, an allow-listed environment and a fixed seed.
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { afterAll } from 'vitest';
+
+const KEPT =
+  /^(PATH|LANG|TERM|CI|DISPLAY|XAUTHORITY|PYENV_ROOT|SYSTEMROOT|COMSPEC|PATHEXT|NODE_ENV|VITEST.*|BERTH_TEST_.*)$/i;
+
+const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'berth-')));
+for (const name of Object.keys(process.env)) if (!KEPT.test(name)) delete process.env[name];
+for (const name of ['HOME', 'USERPROFILE', 'TMPDIR', 'TEMP']) process.env[name] = scratch;
+
+fc.configureGlobal({ seed: Number(process.env.BERTH_TEST_SEED ?? 1) });
+
+afterAll(() => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 }));

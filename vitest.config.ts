@@ -1,0 +1,22 @@
+import { defineConfig } from 'vitest/config';
+
+const shared = { setupFiles: ['test/support/isolate.ts'], testTimeout: 30_000, hookTimeout: 30_000 };
+
+export default defineConfig({
+  test: {
+    projects: [
+      { test: { ...shared, name: 'core', include: ['test/{core,cli,webview,examples}/**/*.test.{ts,tsx}'] } },
+      { test: { ...shared, name: 'protocol', include: ['test/protocol/**/*.test.ts'] } },
+      {
+        test: {
+          ...shared,
+          name: 'editor',
+          include: ['test/editor/**/*.test.ts'],
+          testTimeout: 180_000,
+          hookTimeout: 180_000,
+          fileParallelism: false,
+        },
+      },
+    ],
+  },
+});
