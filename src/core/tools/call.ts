@@ -1,3 +1,4 @@
+import type { Hooks } from '../extensions/hooks.ts';
 import type { JsonObject } from '../json.ts';
 import type { Effect, ToolProgress } from './tool.ts';
 
@@ -23,6 +24,10 @@ export interface CallOptions {
   caller: Caller;
   signal: AbortSignal;
   onProgress?: (update: ToolProgress) => void;
+  /** In place of the workspace's own. */
+  cwd?: string;
+  /** In place of the host's whole chain, for a call that a hook itself makes. */
+  hooks?: Hooks;
 }
 
 /** Rejects, and takes the question away, when `signal` aborts. */

@@ -17,7 +17,7 @@ export interface ToolSpec {
 
 export interface Tool extends ToolSpec {
   /** Works out what a call with these valid arguments would do, and changes nothing. Only the gate calls it. */
-  prepare(args: JsonObject): PreparedCall | Promise<PreparedCall>;
+  prepare(args: JsonObject, cwd: string): PreparedCall | Promise<PreparedCall>;
 }
 
 export interface PreparedCall {

@@ -1,0 +1,49 @@
+// Writes dist/: the extension, the CLI, their shared chunks, the chat page and ripgrep.
+import { chmod, copyFile, mkdir, rm } from 'node:fs/promises';
+import { basename } from 'node:path';
+import { rgPath } from '@vscode/ripgrep';
+import { build, type BuildOptions, context } from 'esbuild';
+
+const watch = process.argv.includes('--watch');
+
+const common: BuildOptions = {
+  bundle: true,
+  minify: !watch,
+  sourcemap: watch,
+  logLevel: watch ? 'info' : 'warning',
+};
+
+const host: BuildOptions = {
+  ...common,
+  entryPoints: { extension: 'src/editor/extension.ts', berth: 'src/cli/main.ts' },
+  outdir: 'dist',
+  platform: 'node',
+  target: 'node20',
+  format: 'esm',
+  // Each dynamic import becomes a chunk that is read only when it is needed.
+  splitting: true,
+  external: ['vscode'],
+  mainFields: ['module', 'main'],
+  // Bundled CommonJS packages expect these two.
+  banner: {
+    js: `import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url), __filename = import.meta.filename;`,
+  },
+};
+
+const page: BuildOptions = {
+  ...common,
+  entryPoints: { chat: 'src/webview/main.tsx' },
+  outdir: 'dist/webview',
+  loader: { '.ttf': 'file' },
+};
+
+await rm('dist', { recursive: true, force: true });
+await mkdir('dist/bin', { recursive: true });
+await copyFile(rgPath, `dist/bin/${basename(rgPath)}`);
+
+if (watch) {
+  for (const options of [host, page]) await (await context(options)).watch();
+} else {
+  await Promise.all([build(host), build(page)]);
+  await chmod('dist/berth.js', 0o755);
+}
