@@ -12,6 +12,7 @@ export default defineConfig({
           ...shared,
           name: 'editor',
           include: ['test/editor/**/*.test.ts'],
+          globalSetup: ['test/support/editor/global-setup.ts'],
           testTimeout: 180_000,
           hookTimeout: 180_000,
           fileParallelism: false,

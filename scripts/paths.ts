@@ -1,0 +1,12 @@
+import { mkdirSync, realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+
+export const ROOT = dirname(import.meta.dirname);
+export const VSIX = join(ROOT, 'dist', 'berth.vsix');
+
+/** A path in the git-ignored `.cache/`, which holds whatever the scripts install or generate. */
+export function inCache(...names: string[]): string {
+  const cache = join(ROOT, '.cache');
+  mkdirSync(cache, { recursive: true });
+  return join(realpathSync(cache), ...names);
+}

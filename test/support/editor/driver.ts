@@ -1,0 +1,119 @@
+import type { Page } from 'playwright-core';
+import { vi } from 'vitest';
+import { inCache } from '../../../scripts/paths.ts';
+import { PATIENCE_MS } from './launch.ts';
+
+type Text = string | RegExp;
+
+/**
+ * What a person does in a VS Code window. Actions wait for their target. The rest are Playwright locators:
+ * call `.waitFor()` on them, or read them inside `expect.poll`.
+ */
+export function drive(page: Page) {
+  const quickInput = page.locator('.quick-input-widget');
+  const box = quickInput.locator('.quick-input-box input');
+  const rows = quickInput.locator('.quick-input-list .monaco-list-row');
+  const dialog = page.locator('.monaco-dialog-box');
+
+  /** The row with exactly this label, or else the first that contains it. */
+  async function pick(label: Text) {
+    const containing = rows.filter({ hasText: label, visible: true });
+    await containing.first().waitFor();
+    const exact = containing.filter({ has: page.locator('.label-name').getByText(label, { exact: true }) });
+    await ((await exact.count()) > 0 ? exact : containing).first().locator('.label-name').first().click();
+  }
+
+  /** A list is filled once for each query, so it is asked again until a late command or file shows up. */
+  async function quickOpen(query: string, label: string) {
+    const soon = { timeout: 4000 };
+    await vi.waitFor(
+      async () => {
+        // Keys go astray while a webview or a terminal has the focus.
+        await page.locator('.part.statusbar').focus();
+        await page.keyboard.press('F1');
+        await box.fill(query, soon);
+        await rows.filter({ hasText: label }).first().waitFor(soon);
+      },
+      { timeout: PATIENCE_MS },
+    );
+    await pick(label);
+  }
+
+  function notification(text: Text) {
+    return page.locator('.notification-list-item').filter({ hasText: text, visible: true }).first();
+  }
+
+  const ready = () => page.locator('.part.statusbar .statusbar-item').first().waitFor();
+
+  return {
+    page,
+    /** The open quick pick or input box. */
+    quickInput,
+    /** The open modal dialog. */
+    dialog,
+    pick,
+    notification,
+    ready,
+
+    /** `title` as the palette shows it, such as `Berth: Open Chat`. */
+    runCommand: (title: string) => quickOpen(`>${title}`, title),
+
+    /** Fills in the open input box or quick pick, and presses Enter unless `submit` is false. */
+    async type(text: string, { submit = true } = {}) {
+      await box.fill(text);
+      if (submit) await box.press('Enter');
+    },
+
+    clickNotification: (text: Text, action: string) =>
+      notification(text).getByRole('button', { name: action, exact: true }).click(),
+
+    treeItem: (name: Text) => page.getByRole('treeitem').filter({ hasText: name }).first(),
+
+    statusBarItem: (text: Text) => page.locator('.statusbar-item').filter({ hasText: text }).first(),
+
+    /** The page inside the chat view, which has to be the only open webview. */
+    chat: () => page.frameLocator('iframe.webview.ready').frameLocator('#active-frame'),
+
+    /** Opens a workspace file, by name or relative path, and leaves the cursor in it. */
+    async openFile(path: string) {
+      const name = path.slice(path.lastIndexOf('/') + 1);
+      await quickOpen(path, name);
+      await page.locator(`.monaco-editor.focused[data-uri$="/${encodeURIComponent(name)}"]`).waitFor();
+    },
+
+    /** Answers the trust dialog, or leaves Restricted Mode if it was declined before. */
+    async trustFolder() {
+      if (await dialog.isVisible()) {
+        await dialog.getByRole('button', { name: /^Yes, I trust/ }).click();
+      } else {
+        await quickOpen('>Workspaces: Manage Workspace Trust', 'Manage Workspace Trust');
+        await page
+          .locator('.workspace-trust-editor')
+          .getByRole('button', { name: /^Trust\b(?! Parent)/ })
+          .first()
+          .click();
+        await page.locator('.workspace-trust-editor.trusted').waitFor();
+        await page.keyboard.press('Escape');
+      }
+      await page.locator('#status\\.workspaceTrust').waitFor({ state: 'hidden' });
+    },
+
+    async declineTrust() {
+      await dialog.getByRole('button', { name: /^No, I don't trust/ }).click();
+      await page.locator('#status\\.workspaceTrust').waitFor();
+    },
+
+    /** Reloads the window at once, as the browser's button does, which starts a new extension host. */
+    async reload() {
+      await page.reload();
+      await ready();
+    },
+
+    /** Saves `.cache/screenshots/NAME.png` and returns its path. */
+    async screenshot(name: string) {
+      const path = inCache('screenshots', `${name}.png`);
+      await page.screenshot({ path });
+      return path;
+    },
+  };
+}

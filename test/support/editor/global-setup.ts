@@ -1,0 +1,21 @@
+// Runs once, with the real environment, which installers need and test files do not get.
+import { existsSync } from 'node:fs';
+import type { TestProject } from 'vitest/node';
+import { findDesktop } from '../../../scripts/editors/desktop.ts';
+import { findChromium, findCodeServer, type Program } from '../../../scripts/editors/find.ts';
+import { VSIX } from '../../../scripts/paths.ts';
+
+declare module 'vitest' {
+  interface ProvidedContext {
+    codeServer: Program;
+    chromium: string;
+    desktop: string | undefined;
+  }
+}
+
+export async function setup(project: TestProject) {
+  if (!existsSync(VSIX)) throw new Error(`${VSIX} is missing. Run "npm run package" first.`);
+  project.provide('codeServer', await findCodeServer());
+  project.provide('chromium', await findChromium());
+  project.provide('desktop', await findDesktop());
+}
