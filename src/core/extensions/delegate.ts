@@ -1,0 +1,123 @@
+import type { JsonObject } from '../json.ts';
+import type { Log, LogLevel } from '../system/log.ts';
+import type { Hooks } from './hooks.ts';
+import type { KvStore } from './kv.ts';
+import type {
+  ExecParams,
+  ExecResult,
+  SessionAppendEntryParams,
+  SessionSendMessageParams,
+  SessionSendUserMessageParams,
+  SessionSetModelParams,
+  ToolUpdateParams,
+  UiRequest,
+  UiResult,
+} from './protocol.ts';
+import { ErrorCode, RpcError } from './rpc-error.ts';
+import type { ExtensionStatus } from './status.ts';
+
+export interface ExecCall {
+  /** The chain, less the extensions whose own hooks led to this request. */
+  hooks: Hooks;
+  signal: AbortSignal;
+  /** Stops the extension's clocks until the user has answered. */
+  whileAsking: <T>(question: Promise<T>) => Promise<T>;
+}
+
+/**
+ * What extensions ask of Berth. Capability, context and params have been checked by the time that a method
+ * is called. A thrown `RpcError` reaches the extension with its code.
+ */
+export interface HostDelegate {
+  /** `signal` aborts when the extension gives up or ends, or the call that led to the question is cancelled. */
+  uiRequest(ext: string, request: UiRequest, signal: AbortSignal): Promise<UiResult>;
+  kvGet(ext: string, key: string): Promise<unknown>;
+  kvSet(ext: string, key: string, value: unknown): Promise<void>;
+  kvDelete(ext: string, key: string): Promise<void>;
+  kvList(ext: string, prefix: string): Promise<string[]>;
+  execRun(ext: string, params: ExecParams, call: ExecCall): Promise<ExecResult>;
+  sessionSendMessage(ext: string, params: SessionSendMessageParams): Promise<void>;
+  sessionSendUserMessage(ext: string, params: SessionSendUserMessageParams): Promise<void>;
+  sessionAppendEntry(ext: string, params: SessionAppendEntryParams): Promise<void>;
+  sessionSetModel(ext: string, params: SessionSetModelParams): Promise<void>;
+  /** The state itself, which the host sends as `{state}`. */
+  sessionState(ext: string): Promise<JsonObject>;
+  /** Resolves to those of `tools` that became active. */
+  setActiveTools(ext: string, tools: string[]): Promise<string[]>;
+  toolUpdate(ext: string, params: ToolUpdateParams): void;
+  /** The extension's own log lines and stray output, and the host's remarks on it. */
+  log(ext: string, level: LogLevel, message: string): void;
+  statusChanged(status: ExtensionStatus): void;
+  /** Its process has ended, for whatever reason. */
+  extensionStopped(ext: string): void;
+}
+
+/** For a host with no user and no session. Frontends override what they can offer. */
+export class DefaultHostDelegate implements HostDelegate {
+  constructor(
+    private readonly kvStore: KvStore,
+    private readonly writeLog: Log,
+  ) {}
+
+  uiRequest(_ext: string, request: UiRequest, _signal: AbortSignal): Promise<UiResult> {
+    return Promise.reject(new RpcError(ErrorCode.NoUI, `There is no UI for ${request.kind}.`));
+  }
+
+  kvGet(ext: string, key: string): Promise<unknown> {
+    return this.kvStore.get(ext, key);
+  }
+
+  kvSet(ext: string, key: string, value: unknown): Promise<void> {
+    return this.kvStore.set(ext, key, value);
+  }
+
+  kvDelete(ext: string, key: string): Promise<void> {
+    return this.kvStore.delete(ext, key);
+  }
+
+  kvList(ext: string, prefix: string): Promise<string[]> {
+    return this.kvStore.list(ext, prefix);
+  }
+
+  execRun(_ext: string, _params: ExecParams, _call: ExecCall): Promise<ExecResult> {
+    return Promise.reject(new RpcError(ErrorCode.NotTrusted, 'This host runs no commands.'));
+  }
+
+  sessionSendMessage(_ext: string, _params: SessionSendMessageParams): Promise<void> {
+    return noSession();
+  }
+
+  sessionSendUserMessage(_ext: string, _params: SessionSendUserMessageParams): Promise<void> {
+    return noSession();
+  }
+
+  sessionAppendEntry(_ext: string, _params: SessionAppendEntryParams): Promise<void> {
+    return noSession();
+  }
+
+  sessionSetModel(_ext: string, _params: SessionSetModelParams): Promise<void> {
+    return noSession();
+  }
+
+  sessionState(_ext: string): Promise<JsonObject> {
+    return noSession();
+  }
+
+  setActiveTools(_ext: string, _tools: string[]): Promise<string[]> {
+    return noSession();
+  }
+
+  toolUpdate(_ext: string, _params: ToolUpdateParams): void {}
+
+  log(ext: string, level: LogLevel, message: string): void {
+    this.writeLog(level, message, ext);
+  }
+
+  statusChanged(_status: ExtensionStatus): void {}
+
+  extensionStopped(_ext: string): void {}
+}
+
+function noSession(): Promise<never> {
+  return Promise.reject(new RpcError(ErrorCode.CapabilityDisabled, 'This host has no session.'));
+}

@@ -1,0 +1,88 @@
+import { readdir } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { type Problem, ProblemError } from '../config/problem.ts';
+import type { JsonObject } from '../json.ts';
+import { ignoreMissing, safeErrorText } from '../system/errors.ts';
+import { compareText } from '../system/text.ts';
+import type { HookType } from './hooks.ts';
+import { type Manifest, MANIFEST_FILE, readManifest } from './manifest.ts';
+
+export type Scope = 'user' | 'project';
+
+interface Place {
+  dir: string;
+  manifestPath: string;
+  scope: Scope;
+}
+
+export interface DiscoveredExtension extends Place {
+  name: string;
+  manifest: Manifest;
+  /** Stands for its content: a different one restarts it. */
+  revision?: string;
+  flags?: JsonObject;
+  /** What it guarded when an earlier Berth process ran it. */
+  knownGuardHooks?: HookType[];
+  /** Awaited before every spawn. A throw refuses the start, with that message. */
+  beforeStart?: () => Promise<void>;
+}
+
+export interface InvalidExtension extends Place {
+  /** Its folder's name, since the manifest cannot be relied on. */
+  name: string;
+  problem: Problem;
+}
+
+interface Candidate extends Place {
+  manifest: Manifest;
+  nameLine: number;
+}
+
+/** Reads one `extensions` folder, and runs nothing. An entry with no manifest is not an extension. */
+export async function discoverExtensions(
+  folder: string,
+  scope: Scope,
+): Promise<{ found: DiscoveredExtension[]; invalid: InvalidExtension[] }> {
+  const invalid: InvalidExtension[] = [];
+  const reject = (place: Place, error: unknown): undefined => {
+    const problem =
+      error instanceof ProblemError
+        ? error.problem
+        : { file: place.manifestPath, line: 1, message: safeErrorText(error) };
+    invalid.push({ ...place, name: basename(place.dir), problem });
+  };
+
+  const entries = await readdir(folder)
+    .catch(ignoreMissing)
+    .catch((error: unknown) => reject({ dir: folder, manifestPath: folder, scope }, error));
+
+  const candidates: Candidate[] = [];
+  for (const entry of entries ?? []) {
+    const place = { dir: join(folder, entry), manifestPath: join(folder, entry, MANIFEST_FILE), scope };
+    const read = await readManifest(place.manifestPath).catch((error: unknown) => reject(place, error));
+    if (read) candidates.push({ ...place, ...read });
+  }
+
+  const found = new Map<string, DiscoveredExtension>();
+  for (const { manifest, nameLine, ...place } of candidates.sort(byClaimToName)) {
+    const holder = found.get(manifest.name);
+    if (!holder) {
+      found.set(manifest.name, { ...place, name: manifest.name, manifest });
+    } else if (!manifest.disabled) {
+      const message = `name: "${manifest.name}" is taken by ${holder.dir}`;
+      reject(place, new ProblemError({ file: place.manifestPath, line: nameLine, message }));
+    }
+  }
+  return { found: [...found.values()].sort(byName), invalid: invalid.sort(byName) };
+}
+
+/** A copy of an extension's folder must not displace the original. */
+function byClaimToName(a: Candidate, b: Candidate): number {
+  const rank = ({ dir, manifest }: Candidate): number =>
+    manifest.disabled ? 2 : basename(dir) === manifest.name ? 0 : 1;
+  return rank(a) - rank(b) || compareText(a.dir, b.dir);
+}
+
+export function byName(a: { name: string }, b: { name: string }): number {
+  return compareText(a.name, b.name);
+}

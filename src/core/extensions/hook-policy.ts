@@ -1,0 +1,117 @@
+// What hook replies and failures mean. Nothing here starts or waits for anything.
+import * as z from 'zod';
+import type { JsonObject } from '../json.ts';
+import type { ToolSpec } from '../tools/tool.ts';
+import type { FoldedHook, HookInputs, HookType } from './hooks.ts';
+import type { Manifest } from './manifest.ts';
+import type { HookOutcome } from './protocol.ts';
+import { jsonObject } from './shapes.ts';
+
+export type CatalogEntry = Pick<ToolSpec, 'name' | 'source'>;
+
+export type HookStep =
+  | { kind: 'replied'; extension: string; outcome: HookOutcome }
+  | { kind: 'failed'; extension: string; cause: string };
+
+const message = z.object({ role: z.string(), content: z.string() });
+const occasion = z.object({ reason: z.string() });
+
+const INPUTS: { [H in HookType]: z.ZodType<HookInputs[H]> } = {
+  tool_call: z.object({ tool: z.string(), arguments: jsonObject }),
+  user_bash: z.object({ command: z.string(), cwd: z.string() }),
+  tool_result: z.object({
+    tool: z.string(),
+    arguments: jsonObject,
+    content: z.string(),
+    is_error: z.boolean(),
+  }),
+  input: z.object({ text: z.string() }),
+  before_agent_start: z.object({ system_prompt: z.string() }),
+  context: z.object({ messages: z.array(message) }),
+  before_provider_request: z.object({ payload: jsonObject }),
+  message_end: message,
+  session_before_compact: occasion,
+  session_before_tree: occasion,
+};
+
+export function hookTypeFromName(name: string): HookType | undefined {
+  return Object.hasOwn(INPUTS, name) ? (name as HookType) : undefined;
+}
+
+/** The hooks among `names`, once each. */
+export function hooksNamed(names: readonly string[]): HookType[] {
+  return [...new Set(names)].flatMap((name) => hookTypeFromName(name) ?? []);
+}
+
+/** These hooks stand before something that runs, so an extension's failure must not let it through. */
+export function hookFailClosed(hook: HookType): boolean {
+  return hook === 'tool_call' || hook === 'user_bash';
+}
+
+export function hookDefaultTimeoutMs(hook: HookType): number {
+  return hookFailClosed(hook) ? 60_000 : 5000;
+}
+
+export function declaredGuardHooks(manifest: Manifest): HookType[] {
+  return hooksNamed(manifest.capabilities.events).filter(hookFailClosed);
+}
+
+/** `input` with `patch` laid over it, or `undefined` if that is no longer this hook's input. */
+export function applyPatch<H extends HookType>(
+  hook: H,
+  input: HookInputs[H],
+  patch: JsonObject,
+): HookInputs[H] | undefined {
+  return INPUTS[hook].safeParse({ ...input, ...patch }).data;
+}
+
+export const UNFIT_PATCH = 'its patch does not fit the input of this hook';
+
+/** The first block ends the chain. A failure is a block in a fail-closed hook, and is passed over in the rest. */
+export function foldHookChain<H extends HookType>(
+  hook: H,
+  input: HookInputs[H],
+  steps: readonly HookStep[],
+): FoldedHook<HookInputs[H]> {
+  let value = input;
+  for (const step of steps) {
+    if (step.kind === 'failed') {
+      if (hookFailClosed(hook)) return broken(step.extension, step.cause);
+    } else if (step.outcome.action === 'block') {
+      return vetoed(step.extension, step.outcome.reason);
+    } else if (step.outcome.action === 'modify') {
+      const patched = applyPatch(hook, value, step.outcome.patch);
+      if (!patched && hookFailClosed(hook)) return broken(step.extension, UNFIT_PATCH);
+      value = patched ?? value;
+    }
+  }
+  return { kind: 'proceed', value };
+}
+
+function vetoed(extension: string, why?: string): FoldedHook<never> {
+  const reason = `Blocked by the extension "${extension}"${why ? `: ${why}` : '.'}`;
+  return { kind: 'blocked', extension, broken: false, reason };
+}
+
+function broken(extension: string, cause: string): FoldedHook<never> {
+  const reason =
+    `The guard "${extension}" is broken, so this did not run: ${cause.replace(/\.$/, '')}. ` +
+    'The user can restart the extension, read its log or disable it.';
+  return { kind: 'blocked', extension, broken: true, reason };
+}
+
+/** Goes by the catalog, since a name's prefix may just as well be another owner's. */
+export function toolOwnedBy(ext: string, tool: CatalogEntry): boolean {
+  return tool.source.kind === 'extension' && tool.source.name === ext;
+}
+
+/** Any extension may block a call. Only the tool's owner may change it, and never into a call of another tool. */
+export function guardToolCallModify(
+  actingExt: string,
+  tool: CatalogEntry,
+  outcome: HookOutcome,
+): HookOutcome {
+  if (outcome.action !== 'modify') return outcome;
+  const redirects = Object.hasOwn(outcome.patch, 'tool') && outcome.patch.tool !== tool.name;
+  return toolOwnedBy(actingExt, tool) && !redirects ? outcome : { action: 'continue' };
+}

@@ -1,0 +1,120 @@
+import { createHash } from 'node:crypto';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { inMiB, LIMITS } from '../limits.ts';
+import { SerialQueue } from '../system/queue.ts';
+import { StoredFile, type StoredFormat } from '../system/stored-file.ts';
+import { compareText } from '../system/text.ts';
+import { ErrorCode, RpcError } from './rpc-error.ts';
+
+export interface KvStore {
+  /** `null` for a key that is not set. */
+  get(ext: string, key: string): Promise<unknown>;
+  set(ext: string, key: string, value: unknown): Promise<void>;
+  delete(ext: string, key: string): Promise<void>;
+  list(ext: string, prefix: string): Promise<string[]>;
+}
+
+/** A second home for each extension's data, such as the editor's workspace state. */
+export interface KvMirror {
+  get(ext: string): unknown;
+  set(ext: string, snapshot: unknown): PromiseLike<void>;
+}
+
+// Pairs rather than an object, so that any key survives any serialiser. A later snapshot has a greater stamp.
+const snapshotSchema = z.object({ stamp: z.number(), entries: z.array(z.tuple([z.string(), z.unknown()])) });
+type Snapshot = z.infer<typeof snapshotSchema>;
+
+const FORMAT: StoredFormat<Snapshot> = {
+  version: 1,
+  schema: snapshotSchema,
+  empty: () => ({ stamp: 0, entries: [] }),
+};
+const mirroredSchema = z.object({ version: z.literal(FORMAT.version), data: snapshotSchema });
+
+/** One file for each extension. With a mirror, the newer copy is the truth and repairs the other. */
+export class FileKvStore implements KvStore {
+  private readonly queues = new Map<string, SerialQueue>();
+
+  constructor(
+    private readonly folder: string,
+    private readonly reportDamage: (message: string) => void,
+    private readonly mirror?: KvMirror,
+  ) {}
+
+  async get(ext: string, key: string): Promise<unknown> {
+    const { entries } = await this.read(ext);
+    return entries.find(([name]) => name === key)?.[1] ?? null;
+  }
+
+  async set(ext: string, key: string, value: unknown): Promise<void> {
+    refuseOver(LIMITS.kvValueBytes, value, 'A kv value');
+    await this.write(ext, (entries) => {
+      entries.set(key, value);
+      refuseOver(LIMITS.kvExtensionBytes, [...entries], "An extension's kv data");
+    });
+  }
+
+  delete(ext: string, key: string): Promise<void> {
+    return this.write(ext, (entries) => entries.delete(key));
+  }
+
+  async list(ext: string, prefix: string): Promise<string[]> {
+    const { entries } = await this.read(ext);
+    return entries.flatMap(([key]) => (key.startsWith(prefix) ? [key] : [])).sort(compareText);
+  }
+
+  private read(ext: string): Promise<Snapshot> {
+    return this.inTurn(ext, async (file, mirrored) => {
+      const stored = await file.read();
+      if (mirrored.stamp > stored.stamp) return file.update((current) => newer(current, mirrored));
+      if (stored.stamp > mirrored.stamp) await this.copyToMirror(ext, stored);
+      return stored;
+    });
+  }
+
+  private write(ext: string, change: (entries: Map<string, unknown>) => void): Promise<void> {
+    return this.inTurn(ext, async (file, mirrored) => {
+      const written = await file.update((stored) => {
+        const latest = newer(stored, mirrored);
+        const entries = new Map(latest.entries);
+        change(entries);
+        return { stamp: Math.max(Date.now(), latest.stamp + 1), entries: [...entries] };
+      });
+      await this.copyToMirror(ext, written);
+    });
+  }
+
+  /** In the order asked, so that a read sees a write that was sent before it and not yet answered. */
+  private inTurn<T>(
+    ext: string,
+    job: (file: StoredFile<Snapshot>, mirrored: Snapshot) => Promise<T>,
+  ): Promise<T> {
+    const queue = this.queues.get(ext) ?? new SerialQueue();
+    this.queues.set(ext, queue);
+    return queue.run(() => {
+      const file = new StoredFile(join(this.folder, fileName(ext)), FORMAT, this.reportDamage);
+      return job(file, mirroredSchema.safeParse(this.mirror?.get(ext)).data?.data ?? FORMAT.empty());
+    });
+  }
+
+  private async copyToMirror(ext: string, data: Snapshot): Promise<void> {
+    await this.mirror?.set(ext, { version: FORMAT.version, data });
+  }
+}
+
+function newer(a: Snapshot, b: Snapshot): Snapshot {
+  return b.stamp > a.stamp ? b : a;
+}
+
+/** Some file systems take `Notes` and `notes` for one name, so any but a plain name is hashed. */
+function fileName(ext: string): string {
+  if (/^[a-z\d_-]+$/.test(ext)) return `${ext}.json`;
+  return `${createHash('sha256').update(ext).digest('hex')}.hashed.json`;
+}
+
+function refuseOver(limit: number, value: unknown, subject: string): void {
+  if (Buffer.byteLength(JSON.stringify(value)) > limit) {
+    throw new RpcError(ErrorCode.InvalidParams, `${subject} may not be over ${inMiB(limit)}.`);
+  }
+}

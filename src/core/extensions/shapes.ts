@@ -1,0 +1,28 @@
+import * as z from 'zod';
+import { isJsonObject, type JsonObject } from '../json.ts';
+
+/** Passed through as it is: `z.record` would copy it and lose a `__proto__` key. */
+export const jsonObject = z.custom<JsonObject>(isJsonObject, 'expected an object');
+
+/** Many languages write an absent field as `null`. */
+export function optional<T>(schema: z.ZodType<T>): z.ZodOptional<z.ZodType<T | undefined>> {
+  return schema
+    .nullable()
+    .transform((value) => value ?? undefined)
+    .optional();
+}
+
+/** `value` as `schema` reads it. Else throws what `refuse` makes of the first fault. */
+export function parseShape<T>(
+  schema: z.ZodType<T>,
+  value: unknown,
+  refuse: (fault: string, path: PropertyKey[]) => Error,
+): T {
+  const parsed = schema.safeParse(value, { reportInput: true });
+  if (parsed.success) return parsed.data;
+  const { path = [], message = '', input } = parsed.error.issues[0] ?? {};
+  const field = z.core.toDotPath(path);
+  const cause = message.replace(/^Invalid input: /, '');
+  if (!field) throw refuse(cause, path);
+  throw refuse(input === undefined ? `${field} is missing` : `${field}: ${cause}`, path);
+}

@@ -1,0 +1,20 @@
+import type { HookType } from './hooks.ts';
+import type { CommandRegistration } from './protocol.ts';
+
+/** `restarting` lasts from a crash until it runs again or is given up on. */
+export type ExtensionState = 'starting' | 'running' | 'restarting' | 'failed';
+
+export interface ExtensionStatus {
+  name: string;
+  state: ExtensionState;
+  /** As `<extension>.<tool>`. */
+  tools: string[];
+  commands: CommandRegistration[];
+  /** The hooks that it has named, or has been seen to guard. */
+  hooks: HookType[];
+  /** The hooks that block while it is broken. */
+  guardHooks: HookType[];
+  /** Its latest failure since it was loaded or reloaded. It may have recovered since. */
+  lastError?: string;
+  pid?: number;
+}
