@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { ruleProblem } from '../tools/permissions/rules.ts';
 
 export const PROVIDER_APIS = [
   'openai-completions',
@@ -20,3 +21,25 @@ const providerSchema = z.strictObject({
 
 /** As written: `${env:NAME}` references in `baseUrl`, `apiKey` and `headers` are not filled in yet. */
 export type ProviderConfig = z.infer<typeof providerSchema>;
+
+const ruleSchema = z.string().superRefine((rule, context) => {
+  const message = ruleProblem(rule);
+  if (message) context.addIssue({ code: 'custom', message });
+});
+
+export const configSchema = z.object({
+  $schema: z.string().optional(),
+  model: z
+    .string()
+    .regex(/^[^/\s]+\/./, 'write the model as provider/id')
+    .optional(),
+  engine: z.enum(['native']).optional(),
+  providers: z.record(z.string(), providerSchema).default({}),
+  permissions: z
+    .strictObject({ allow: z.array(ruleSchema).default([]), deny: z.array(ruleSchema).default([]) })
+    .prefault({}),
+  extensionPaths: z.array(z.string()).default([]),
+  extensionFlags: z.record(z.string(), z.record(z.string(), z.unknown())).default({}),
+});
+
+export type Settings = z.infer<typeof configSchema>;

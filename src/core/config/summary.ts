@@ -1,0 +1,31 @@
+import type { Settings } from './schema.ts';
+import { referencedVariables } from './variables.ts';
+
+/** What approving a project's settings would allow, in plain words. */
+export function summarizeSettings({
+  model,
+  providers,
+  permissions,
+  extensionPaths,
+  extensionFlags,
+}: Settings): string[] {
+  const listed = (label: string, items: string[]): string[] =>
+    items.length > 0 ? [`${label}: ${items.join(', ')}`] : [];
+  const endpoints = Object.entries(providers).map(([name, { baseUrl, apiKey, headers }]) => {
+    const sent = [apiKey, ...Object.values(headers ?? {})].flatMap((value) =>
+      referencedVariables(value ?? ''),
+    );
+    const variables = sent.length > 0 ? `, with your ${sent.join(', ')}` : '';
+    return `Sends requests for ${name} to: ${baseUrl ?? 'its usual address'}${variables}`;
+  });
+  return [
+    ...listed('Uses the model', model ? [model] : []),
+    ...endpoints,
+    ...listed('Allows without asking', permissions.allow),
+    ...listed('Denies', permissions.deny),
+    ...listed('Looks for extensions in', extensionPaths),
+    ...Object.entries(extensionFlags).map(
+      ([name, flags]) => `Gives ${name} the flags: ${JSON.stringify(flags)}`,
+    ),
+  ];
+}
