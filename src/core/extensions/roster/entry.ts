@@ -1,0 +1,108 @@
+import { relative } from 'node:path';
+import { describeProblem, type Problem } from '../../config/problem.ts';
+import { referencedVariables } from '../../config/variables.ts';
+import type { Review } from '../../trust/review.ts';
+import type { Manifest } from '../manifest.ts';
+import type { ExtensionStatus } from '../status.ts';
+import { holderOfName, isAbsentGuard, type Standing, standingOf } from './standing.ts';
+import type { Candidate } from './survey.ts';
+
+/** `idle` may run and has not been needed yet. */
+export type ExtensionState = Exclude<Standing, 'runs'> | 'idle' | ExtensionStatus['state'];
+
+/** An extension as the user sees it, whether or not it runs. Two may share a name, but not a `dir`. */
+export interface ExtensionEntry extends Pick<ExtensionStatus, 'name' | 'tools' | 'commands' | 'hooks'> {
+  dir: string;
+  manifestPath: string;
+  scope: 'user' | 'project';
+  version?: string;
+  state: ExtensionState;
+  /** A guard that is out of action, so that tool calls are blocked. */
+  blocking: boolean;
+  /** Its manifest says so, and only an edit can enable it. */
+  disabledByManifest: boolean;
+  lastError?: string;
+  problem?: Problem;
+  review?: Review;
+}
+
+export const STATE_LABELS: Record<ExtensionState, string> = {
+  'waiting-trust': 'waiting for trust',
+  'waiting-approval': 'waiting for approval',
+  disabled: 'disabled',
+  invalid: 'invalid',
+  replaced: 'replaced',
+  idle: 'not started',
+  starting: 'starting',
+  running: 'running',
+  restarting: 'restarting',
+  failed: 'failed',
+};
+
+export function toEntry(
+  candidate: Candidate,
+  all: readonly Candidate[],
+  statuses: ReadonlyMap<string, ExtensionStatus>,
+): ExtensionEntry {
+  const { name, dir, manifestPath, scope, manifest } = candidate;
+  const standing = standingOf(candidate, all);
+  const status = standing === 'runs' ? statuses.get(name) : undefined;
+  const isDown = status?.state === 'failed' || status?.state === 'restarting';
+  return {
+    name,
+    dir,
+    manifestPath,
+    scope,
+    version: manifest?.version,
+    state: standing === 'runs' ? (status?.state ?? 'idle') : standing,
+    tools: status?.tools ?? [],
+    commands: status?.commands ?? [],
+    hooks: status?.hooks ?? [],
+    blocking: isAbsentGuard(candidate) || (isDown && status.guardHooks.length > 0),
+    disabledByManifest: manifest?.disabled === true,
+    lastError: status?.lastError ?? whyHeld(candidate, standing, all),
+    problem: standing === 'invalid' ? candidate.problem : undefined,
+    review: standing === 'waiting-approval' ? reviewOf(candidate, all) : undefined,
+  };
+}
+
+function whyHeld(
+  { name, problem, changes }: Candidate,
+  standing: Standing,
+  all: readonly Candidate[],
+): string | undefined {
+  if (standing === 'invalid' && problem) return describeProblem(problem);
+  if (standing === 'replaced') return `the extension in ${holderOfName(name, all)?.dir} has the same name`;
+  const [first, ...others] = standing === 'waiting-approval' ? (changes ?? []) : [];
+  if (!first) return undefined;
+  const more = others.length > 0 ? `, and ${others.length} more changed,` : '';
+  return `${first.path} was ${first.before ? (first.after ? 'changed' : 'removed') : 'added'}${more} after you approved it`;
+}
+
+function reviewOf(
+  { name, dir, manifest, manifestPath, subject, changes }: Candidate,
+  all: readonly Candidate[],
+): Review | undefined {
+  if (!manifest || !subject) return undefined;
+  const replaces = all.some((other) => other.name === name && other.scope === 'user');
+  const summary = [
+    ...describeRun(manifest, relative(subject.folder, dir)),
+    ...(replaces ? [`Replaces your own extension ${name} in this workspace`] : []),
+  ];
+  return { subject, changes, title: `Extension ${name} ${manifest.version}`, file: manifestPath, summary };
+}
+
+function describeRun({ run, capabilities }: Manifest, folder: string): string[] {
+  const words = [run.command, ...run.args].map((word) =>
+    /^[\w./=:@+-]+$/.test(word) ? word : JSON.stringify(word),
+  );
+  const settings = Object.entries(run.env).map(([name, value]) => `${name}=${value}`);
+  const received = Object.values(run.env).flatMap(referencedVariables);
+  return [
+    `Runs: ${words.join(' ')} (in ${folder})`,
+    'Access: your files and the network, as you; it can see and block what the agent does',
+    ...(settings.length > 0 ? [`Environment: ${settings.join(', ')}`] : []),
+    ...(received.length > 0 ? [`Receives your: ${received.join(', ')}`] : []),
+    ...(capabilities.exec ? ['May ask Berth to run commands'] : []),
+  ];
+}

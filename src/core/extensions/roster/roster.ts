@@ -1,0 +1,181 @@
+import type { Configuration } from '../../config/configuration.ts';
+import { Emitter } from '../../system/emitter.ts';
+import { SerialQueue } from '../../system/queue.ts';
+import type { Approvals } from '../../trust/approvals.ts';
+import type { Activity } from '../../trust/changes.ts';
+import type { DiscoveredExtension } from '../discovery.ts';
+import { ExtensionHost } from '../host.ts';
+import type { ExtensionStatus } from '../status.ts';
+import { type ExtensionEntry, toEntry } from './entry.ts';
+import type { Preferences } from './preferences.ts';
+import { holderOfName, isAbsentGuard, standingOf } from './standing.ts';
+import { type Candidate, type Location, survey, withApproval } from './survey.ts';
+
+export interface RosterOptions {
+  config: Configuration;
+  approvals: Approvals;
+  preferences: Preferences;
+  locations(): Location[];
+  isTrusted(): boolean;
+  loadHost(extensions: DiscoveredExtension[]): Promise<ExtensionHost>;
+  /** Takes work that nobody waits for, and reports its failure. */
+  inBackground(work: Promise<unknown>): void;
+}
+
+/** Every extension on disk, and the host that runs those that may. */
+export class ExtensionRoster {
+  host = ExtensionHost.empty();
+  private readonly changed = new Emitter();
+  readonly onChange = this.changed.subscribe;
+
+  private candidates: Candidate[] = [];
+  private readonly statuses = new Map<string, ExtensionStatus>();
+  private readonly activity = new Map<string, Activity>();
+  private readonly surveys = new SerialQueue();
+  private loaded: Promise<void> | undefined;
+  private closed = false;
+
+  constructor(private readonly options: RosterOptions) {}
+
+  get entries(): ExtensionEntry[] {
+    return this.candidates.map((candidate) => toEntry(candidate, this.candidates, this.statuses));
+  }
+
+  /** Of those with this name, the one that blocks calls, else the one that runs. */
+  find(name: string): ExtensionEntry | undefined {
+    const named = this.entries.filter((entry) => entry.name === name);
+    const holder = holderOfName(name, this.candidates);
+    return named.find(({ blocking }) => blocking) ?? named.find(({ dir }) => dir === holder?.dir) ?? named[0];
+  }
+
+  /** Looks at the disk again. Once `start` has been called, what runs follows what is found. */
+  async refresh(): Promise<void> {
+    await this.surveys.run(async () => {
+      const context = { ...this.approvalContext(), preferenceOf: await this.options.preferences.read() };
+      this.candidates = await survey(this.options.locations(), context);
+      this.forgetStopped();
+    });
+    this.changed.emit();
+    await this.loaded;
+    if (this.loaded && !this.closed) await this.sync();
+  }
+
+  /** Starts those that may run. Resolves when each has started or failed. */
+  async start(): Promise<void> {
+    if (this.closed) return;
+    this.loaded ??= this.options.loadHost(this.runnable()).then((host) => {
+      this.host = host;
+      return this.sync();
+    });
+    await this.loaded;
+  }
+
+  /** Restarts an extension from its files as they are now, if it may run. */
+  async reload(name: string): Promise<void> {
+    const before = this.statuses.get(name);
+    await this.refresh();
+    await this.start();
+    // A refresh that found a change has restarted it already.
+    if (before && this.statuses.get(name) === before) await this.host.reload(name);
+  }
+
+  async setDisabled(dir: string, disabled: boolean): Promise<void> {
+    await this.options.preferences.setDisabled(dir, disabled);
+    await this.refresh();
+  }
+
+  /** The host's report of one extension. */
+  statusChanged(status: ExtensionStatus): void {
+    const candidate = holderOfName(status.name, this.candidates);
+    if (!candidate) return;
+    this.statuses.set(status.name, status);
+    this.changed.emit();
+    this.options.inBackground(this.surveys.run(() => this.remember(candidate, status)));
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    await this.loaded;
+    await this.host.shutdownAll();
+    // What they wrote while they ran joins their approvals now; later it would count as a change.
+    const started = this.candidates.filter(({ dir }) => this.activity.has(dir));
+    await this.surveys.run(() => Promise.all(started.map((candidate) => this.recheck(candidate))));
+  }
+
+  private async sync(): Promise<void> {
+    this.host.setAbsentGuards(
+      this.candidates.filter(isAbsentGuard).map((candidate) => ({
+        name: candidate.name,
+        hooks: candidate.guardHooks,
+        why: whyAbsent(toEntry(candidate, this.candidates, this.statuses)),
+      })),
+    );
+    await this.host.sync(this.runnable());
+  }
+
+  private runnable(): DiscoveredExtension[] {
+    const { extensionFlags } = this.options.config.settings;
+    return this.candidates.flatMap((candidate) => {
+      const { name, dir, manifestPath, scope, manifest, revision, guardHooks } = candidate;
+      if (!manifest || standingOf(candidate, this.candidates) !== 'runs') return [];
+      const flags = Object.hasOwn(extensionFlags, name) ? extensionFlags[name] : undefined;
+      const beforeStart = (): Promise<void> => this.surveys.run(() => this.confirmApproval(candidate));
+      return {
+        name,
+        dir,
+        manifestPath,
+        scope,
+        manifest,
+        revision,
+        flags,
+        knownGuardHooks: guardHooks,
+        beforeStart,
+      };
+    });
+  }
+
+  /** A restart can come long after the last look at the disk. */
+  private async confirmApproval(candidate: Candidate): Promise<void> {
+    if (this.activity.has(candidate.dir)) this.activity.set(candidate.dir, 'running');
+    const now = await this.recheck(candidate);
+    if (now.approval !== 'granted' || now.revision !== candidate.revision) {
+      this.options.inBackground(this.refresh());
+      throw new Error('its files changed after you approved it');
+    }
+    this.activity.set(candidate.dir, 'starting');
+  }
+
+  private async remember(candidate: Candidate, { state, guardHooks }: ExtensionStatus): Promise<void> {
+    if (state !== 'starting' && this.activity.get(candidate.dir) === 'starting') {
+      await this.recheck(candidate);
+      this.activity.set(candidate.dir, 'running');
+    }
+    await this.options.preferences.rememberGuardHooks(candidate.dir, guardHooks);
+  }
+
+  private recheck(candidate: Candidate): Promise<Candidate> {
+    return withApproval(candidate, this.approvalContext());
+  }
+
+  private approvalContext(): Parameters<typeof withApproval>[1] {
+    return {
+      trusted: this.options.isTrusted(),
+      approvals: this.options.approvals,
+      activityOf: (dir) => this.activity.get(dir) ?? 'stopped',
+    };
+  }
+
+  private forgetStopped(): void {
+    const running = this.runnable();
+    for (const name of this.statuses.keys())
+      if (!running.some((other) => other.name === name)) this.statuses.delete(name);
+    for (const dir of this.activity.keys())
+      if (!running.some((other) => other.dir === dir)) this.activity.delete(dir);
+  }
+}
+
+function whyAbsent({ state, lastError }: ExtensionEntry): string {
+  return state === 'waiting-approval'
+    ? `${lastError}, so it is waiting to be approved again`
+    : `${lastError}`;
+}

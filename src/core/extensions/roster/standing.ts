@@ -1,0 +1,38 @@
+/** What decides whether an extension found on disk may run. */
+export interface Facts {
+  name: string;
+  scope: 'user' | 'project';
+  valid: boolean;
+  disabled: boolean;
+  /** `changed` was approved once; `granted` also stands for the user's own extensions. */
+  approval: 'untrusted' | 'never' | 'changed' | 'granted';
+  /** Its manifest or its last good handshake named a fail-closed hook. */
+  isGuard: boolean;
+}
+
+export type Standing = 'waiting-trust' | 'disabled' | 'invalid' | 'waiting-approval' | 'replaced' | 'runs';
+
+export function standingOf(extension: Facts, all: readonly Facts[]): Standing {
+  const alone = standingAlone(extension);
+  return alone === 'runs' && holderOfName(extension.name, all) !== extension ? 'replaced' : alone;
+}
+
+/** Only an extension that may run can take a name: the first of a project's, else the first of the user's. */
+export function holderOfName<T extends Facts>(name: string, all: readonly T[]): T | undefined {
+  const rivals = all.filter((other) => other.name === name && standingAlone(other) === 'runs');
+  return rivals.find(({ scope }) => scope === 'project') ?? rivals[0];
+}
+
+/** A guard that the user relies on and that cannot run blocks calls. One never approved has no effect. */
+export function isAbsentGuard(extension: Facts): boolean {
+  const standing = standingAlone(extension);
+  const reliedOn = extension.approval === 'granted' || extension.approval === 'changed';
+  return extension.isGuard && reliedOn && (standing === 'invalid' || standing === 'waiting-approval');
+}
+
+function standingAlone({ approval, disabled, valid }: Facts): Standing {
+  if (approval === 'untrusted') return 'waiting-trust';
+  if (disabled) return 'disabled';
+  if (!valid) return 'invalid';
+  return approval === 'granted' ? 'runs' : 'waiting-approval';
+}

@@ -1,0 +1,127 @@
+import { join, relative, sep } from 'node:path';
+import type { Configuration } from '../../config/configuration.ts';
+import { projectExtensionFolders, resolvePath } from '../../config/paths.ts';
+import type { Problem } from '../../config/problem.ts';
+import { safeErrorText } from '../../system/errors.ts';
+import type { Approvals, Subject } from '../../trust/approvals.ts';
+import type { Activity, Change } from '../../trust/changes.ts';
+import { snapshotOfProgram } from '../../trust/snapshot.ts';
+import { type DiscoveredExtension, discoverExtensions, type InvalidExtension } from '../discovery.ts';
+import { declaredGuardHooks } from '../hook-policy.ts';
+import type { HookType } from '../hooks.ts';
+import type { Manifest } from '../manifest.ts';
+import type { Preference } from './preferences.ts';
+import type { Facts } from './standing.ts';
+
+export interface Location {
+  path: string;
+  /** The workspace folder that it belongs to; absent in the user scope. */
+  folder?: string;
+}
+
+/** An extension found on disk, with all that is known of it before it runs. */
+export interface Candidate extends Facts {
+  dir: string;
+  manifestPath: string;
+  folder?: string;
+  manifest?: Manifest;
+  problem?: Problem;
+  guardHooks: HookType[];
+  subject?: Subject;
+  revision?: string;
+  changes?: Change[];
+}
+
+export interface SurveyContext {
+  trusted: boolean;
+  approvals: Approvals;
+  preferenceOf(dir: string): Preference;
+  activityOf(dir: string): Activity;
+}
+
+export function extensionLocations(
+  home: string,
+  folders: readonly string[],
+  config: Configuration,
+): Location[] {
+  const user = [
+    join(home, 'extensions'),
+    ...config.settings.extensionPaths.map((path) => resolvePath(home, path)),
+  ];
+  const project = folders.flatMap((folder) => {
+    const configured =
+      config.projects.find((candidate) => candidate.folder === folder)?.settings.extensionPaths ?? [];
+    const paths = [
+      ...projectExtensionFolders(folder),
+      ...configured.map((path) => resolvePath(folder, path)),
+    ];
+    return paths.map((path) => ({ path, folder }));
+  });
+  const all: Location[] = [...user.map((path) => ({ path })), ...project];
+  return all.filter(({ path }, index) => all.findIndex((other) => other.path === path) === index);
+}
+
+export async function survey(locations: readonly Location[], context: SurveyContext): Promise<Candidate[]> {
+  const lists = await Promise.all(
+    locations.map(async ({ path, folder }) => {
+      const { found, invalid } = await discoverExtensions(path, folder === undefined ? 'user' : 'project');
+      const candidates = [...found, ...invalid].map((extension) => toCandidate(extension, folder, context));
+      return Promise.all(candidates.map((candidate) => withApproval(candidate, context)));
+    }),
+  );
+  return lists.flat();
+}
+
+function toCandidate(
+  extension: DiscoveredExtension | InvalidExtension,
+  folder: string | undefined,
+  context: SurveyContext,
+): Candidate {
+  const manifest = 'manifest' in extension ? extension.manifest : undefined;
+  const preference = context.preferenceOf(extension.dir);
+  const guardHooks = [
+    ...new Set([...preference.guardHooks, ...(manifest ? declaredGuardHooks(manifest) : [])]),
+  ];
+  return {
+    ...extension,
+    folder,
+    valid: manifest !== undefined,
+    disabled: preference.disabled || manifest?.disabled === true,
+    approval: folder === undefined ? 'granted' : 'untrusted',
+    guardHooks,
+    isGuard: guardHooks.length > 0,
+  };
+}
+
+/** Holds a project extension's files, as they are now, against its approval. */
+export async function withApproval(
+  candidate: Candidate,
+  context: Omit<SurveyContext, 'preferenceOf'>,
+): Promise<Candidate> {
+  const { folder, dir, manifest, manifestPath } = candidate;
+  if (folder === undefined || !context.trusted) return candidate;
+
+  const id = `extension ${relative(folder, dir).replaceAll(sep, '/')}`;
+  const unchecked = async (): Promise<Candidate> => ({
+    ...candidate,
+    approval: (await context.approvals.lastApproved(folder, id)) ? 'changed' : 'never',
+  });
+  if (!manifest || candidate.disabled) return unchecked();
+
+  try {
+    const { command, args, env } = manifest.run;
+    const snapshot = await snapshotOfProgram(dir, [command, ...args, ...Object.values(env)], folder);
+    const subject = { id, folder, snapshot };
+    const verdict = await context.approvals.check(subject, context.activityOf(dir));
+    if (verdict.approved) return { ...candidate, approval: 'granted', revision: verdict.revision };
+    return {
+      ...candidate,
+      approval: verdict.changes ? 'changed' : 'never',
+      subject,
+      changes: verdict.changes,
+    };
+  } catch (error) {
+    const message = `the extension's files could not be checked: ${safeErrorText(error)}`;
+    return { ...(await unchecked()), valid: false, problem: { file: manifestPath, line: 1, message } };
+  }
+}

@@ -1,0 +1,111 @@
+import type { Models } from '../agent/models/models.ts';
+import type { Session } from '../agent/session.ts';
+import type { Frontend } from '../frontend.ts';
+import type { JsonObject } from '../json.ts';
+import type { Workspace } from '../workspace.ts';
+import { DefaultHostDelegate, type ExecCall } from './delegate.ts';
+import { runForExtension } from './exec-run.ts';
+import type {
+  ExecParams,
+  ExecResult,
+  SessionAppendEntryParams,
+  SessionSendMessageParams,
+  SessionSendUserMessageParams,
+  SessionSetModelParams,
+  UiRequest,
+  UiResult,
+} from './protocol.ts';
+import { ErrorCode, RpcError } from './rpc-error.ts';
+import type { ExtensionStatus } from './status.ts';
+
+interface RuntimeParts {
+  workspace: Workspace;
+  models: Models;
+  session(): Session;
+  statusChanged(status: ExtensionStatus): void;
+}
+
+/** Answers extensions with the frontend's UI and storage, and the session that is open. */
+export class WorkspaceDelegate extends DefaultHostDelegate {
+  constructor(
+    private readonly frontend: Frontend,
+    private readonly runtime: RuntimeParts,
+  ) {
+    super(frontend.kv, frontend.log);
+  }
+
+  private get session(): Session {
+    return this.runtime.session();
+  }
+
+  override async uiRequest(extension: string, request: UiRequest, signal: AbortSignal): Promise<UiResult> {
+    const { ui } = this.frontend;
+    if (!ui) return super.uiRequest(extension, request, signal);
+    switch (request.kind) {
+      case 'set_title':
+        this.session.record({ type: 'title', extension, title: request.title });
+        return {};
+      case 'set_widget': {
+        const { text } = request.widget;
+        this.session.record({ type: 'widget', extension, text: typeof text === 'string' ? text : '' });
+        return {};
+      }
+      default:
+        return ui.request(extension, request, signal);
+    }
+  }
+
+  override execRun(extension: string, params: ExecParams, call: ExecCall): Promise<ExecResult> {
+    return runForExtension(extension, params, {
+      ...call,
+      session: this.session,
+      root: this.runtime.workspace.cwd,
+    });
+  }
+
+  override async sessionSendMessage(
+    extension: string,
+    { role, text }: SessionSendMessageParams,
+  ): Promise<void> {
+    this.session.record({ type: 'extension_message', extension, role, text });
+  }
+
+  override async sessionSendUserMessage(
+    extension: string,
+    params: SessionSendUserMessageParams,
+  ): Promise<void> {
+    this.session.send(params.text, params.deliver_as, extension);
+  }
+
+  override async sessionAppendEntry(extension: string, { entry }: SessionAppendEntryParams): Promise<void> {
+    this.session.record({ type: 'extension_entry', extension, entry });
+  }
+
+  override async sessionSetModel(extension: string, params: SessionSetModelParams): Promise<void> {
+    const { session } = this;
+    // A bare id means another model of the provider in use.
+    const provider =
+      params.provider ?? (params.model.includes('/') ? undefined : session.model?.split('/')[0]);
+    const model = provider ? `${provider}/${params.model}` : params.model;
+    const problem = await this.runtime.models.check(model);
+    if (problem) throw new RpcError(ErrorCode.InvalidParams, problem);
+    session.setModel(model, params.thinking);
+    session.record({ type: 'notice', level: 'info', text: `${extension} switched the model to ${model}.` });
+  }
+
+  override async sessionState(): Promise<JsonObject> {
+    return this.session.state();
+  }
+
+  override async setActiveTools(_extension: string, tools: string[]): Promise<string[]> {
+    return this.session.setActiveTools(tools);
+  }
+
+  override statusChanged(status: ExtensionStatus): void {
+    this.runtime.statusChanged(status);
+  }
+
+  override extensionStopped(extension: string): void {
+    this.frontend.ui?.clear?.(extension);
+  }
+}

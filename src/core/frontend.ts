@@ -1,0 +1,36 @@
+import type { ExternalModels } from './agent/models/external.ts';
+import type { Secrets } from './agent/secrets.ts';
+import type { KvStore } from './extensions/kv.ts';
+import type { UiRequest, UiResult } from './extensions/protocol.ts';
+import type { Log } from './system/log.ts';
+import type { Approve } from './tools/call.ts';
+import type { OpenDocuments } from './tools/documents.ts';
+
+/** Titles and widgets are not among these: they are session events. */
+export type FrontendUiRequest = Exclude<UiRequest, { kind: 'set_title' | 'set_widget' }>;
+
+export interface ExtensionUi {
+  /** When `signal` aborts, the question closes and the answer is `{ cancelled: true }`. */
+  request(extension: string, request: FrontendUiRequest, signal: AbortSignal): Promise<UiResult>;
+  /** The extension's process has ended: take away what it left on show. */
+  clear?(extension: string): void;
+}
+
+/** All that differs between the editor and the command line. */
+export interface Frontend {
+  readonly mode: 'web' | 'cli' | 'headless';
+  /** These three are asked again at each `Runtime.refresh`. */
+  folders(): readonly string[];
+  isTrusted(): boolean;
+  isReadOnly(): boolean;
+  readonly log: Log;
+  /** Tells the user of a fault that no action of theirs is waiting on, such as a damaged file. */
+  readonly warn: (message: string) => void;
+  readonly kv: KvStore;
+  /** `ui` and `approve` are absent when there is nobody to ask. */
+  readonly ui?: ExtensionUi;
+  readonly approve?: Approve;
+  readonly secrets?: Secrets;
+  readonly documents?: OpenDocuments;
+  readonly models?: ExternalModels;
+}

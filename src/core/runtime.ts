@@ -1,0 +1,245 @@
+import { realpath } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { Models } from './agent/models/models.ts';
+import type { Secrets } from './agent/secrets.ts';
+import { Session, type SessionOptions } from './agent/session.ts';
+import { Configuration } from './config/configuration.ts';
+import { berthHome, projectScope } from './config/paths.ts';
+import { ProblemError } from './config/problem.ts';
+import { commandArguments } from './extensions/commands.ts';
+import type { DiscoveredExtension } from './extensions/discovery.ts';
+import { ExtensionHost } from './extensions/host.ts';
+import { UI_KINDS } from './extensions/protocol.ts';
+import { Preferences } from './extensions/roster/preferences.ts';
+import { ExtensionRoster } from './extensions/roster/roster.ts';
+import { extensionLocations, type Location } from './extensions/roster/survey.ts';
+import { WorkspaceDelegate } from './extensions/workspace-delegate.ts';
+import type { Frontend } from './frontend.ts';
+import type { Environment } from './system/child.ts';
+import { Emitter } from './system/emitter.ts';
+import { safeErrorText } from './system/errors.ts';
+import { SerialQueue } from './system/queue.ts';
+import { builtinTools } from './tools/builtin/index.ts';
+import { ToolCatalog } from './tools/catalog.ts';
+import { Gate } from './tools/gate.ts';
+import { Approvals } from './trust/approvals.ts';
+import type { Review } from './trust/review.ts';
+import { VERSION } from './version.ts';
+
+export interface RuntimeOptions {
+  frontend: Frontend;
+  env: Environment;
+  /** The path of the ripgrep binary. */
+  ripgrep: string;
+  /** The command line's flags. */
+  session?: Pick<SessionOptions, 'grants' | 'maxTurns'> & { model?: string };
+}
+
+/** Berth for one workspace: wires the core together. Both frontends start here. */
+export class Runtime {
+  readonly home: string;
+  readonly workspace = { cwd: homedir(), folders: [] as readonly string[] };
+  readonly config: Configuration;
+  readonly extensions: ExtensionRoster;
+  readonly catalog: ToolCatalog;
+  readonly models: Models;
+  session: Session;
+
+  private readonly changed = new Emitter();
+  /** Trust, settings or the state of an extension changed. */
+  readonly onChange = this.changed.subscribe;
+  private readonly sessionStarted = new Emitter<Session>();
+  readonly onSession = this.sessionStarted.subscribe;
+
+  private readonly frontend: Frontend;
+  private readonly approvals: Approvals;
+  private readonly gate: Gate;
+  private readonly configLoads = new SerialQueue();
+  private projectFolders: readonly string[] = [];
+
+  /** Reads what is configured and installed. Starts no process. */
+  static async open(options: RuntimeOptions): Promise<Runtime> {
+    const runtime = new Runtime(options);
+    await runtime.refresh();
+    return runtime;
+  }
+
+  private constructor(private readonly options: RuntimeOptions) {
+    const { frontend, env, ripgrep } = options;
+    const { workspace } = this;
+    this.frontend = frontend;
+    this.home = berthHome(env);
+    this.approvals = new Approvals(this.home, frontend.warn);
+    this.config = new Configuration(this.home, this.approvals, () => this.loadConfig());
+    this.models = new Models({
+      providers: () => this.config.settings.providers,
+      env,
+      secrets: frontend.secrets,
+      external: frontend.models,
+    });
+    this.extensions = new ExtensionRoster({
+      config: this.config,
+      approvals: this.approvals,
+      preferences: new Preferences(this.home, frontend.warn),
+      locations: () => this.extensionLocations,
+      isTrusted: () => this.trusted,
+      loadHost: (extensions) => this.loadHost(extensions),
+      inBackground: (work) => void work.catch((error: unknown) => frontend.warn(safeErrorText(error))),
+    });
+    this.extensions.onChange(() => this.changed.emit());
+
+    const builtins = builtinTools({
+      workspace,
+      ripgrep,
+      documents: frontend.documents,
+      shellEnv: () => this.shellEnv(),
+    });
+    this.catalog = new ToolCatalog(() => [
+      ...builtins,
+      ...this.extensions.host.tools(),
+      ...this.extensions.host.deferredTools(),
+    ]);
+    this.gate = new Gate({
+      workspace,
+      catalog: this.catalog,
+      hooks: () => this.extensions.host,
+      permissions: () => this.config.settings.permissions,
+      saveRules: (rules) => this.config.allow(rules),
+      berthHome: this.home,
+      resultsFolder: join(this.home, 'results'),
+      log: frontend.log,
+    });
+    this.session = this.createSession();
+  }
+
+  get trusted(): boolean {
+    return this.frontend.isTrusted();
+  }
+
+  get secrets(): Secrets | undefined {
+    return this.frontend.secrets;
+  }
+
+  /** The project's extensions and settings that wait for the user's approval. */
+  get pendingApprovals(): Review[] {
+    return [...this.config.projects, ...this.extensions.entries].flatMap(({ review }) => review ?? []);
+  }
+
+  get extensionLocations(): Location[] {
+    return extensionLocations(this.home, this.projectFolders, this.config);
+  }
+
+  /** Takes in any change to trust, the open folders or Berth's files. */
+  async refresh(): Promise<void> {
+    await this.loadConfig();
+    this.extensions.host.setWorkspace(this.workspaceInfo());
+    await this.extensions.refresh();
+  }
+
+  /** Brings everything up to date and starts the extensions. Throws if no tool may run. */
+  async ready(): Promise<void> {
+    await this.refresh();
+    if (this.config.error) throw new ProblemError(this.config.error);
+    await this.extensions.start();
+  }
+
+  async approve(reviews: readonly Review[]): Promise<void> {
+    for (const { subject } of reviews) await this.approvals.approve(subject);
+    await this.refresh();
+  }
+
+  /** Runs an extension's command. Its output, if any, is returned and posted in the session. */
+  async runCommand(
+    extension: string,
+    command: string,
+    text: string,
+    signal?: AbortSignal,
+  ): Promise<string | undefined> {
+    await this.ready();
+    const { session } = this;
+    const { content } = await this.extensions.host.runCommand(
+      extension,
+      command,
+      commandArguments(text),
+      signal,
+    );
+    if (content) session.record({ type: 'extension_message', extension, role: 'assistant', text: content });
+    return content;
+  }
+
+  newSession(): void {
+    const { host } = this.extensions;
+    this.session.stop();
+    host.dispatchEvent('session_shutdown', { reason: 'new' });
+    // A command begun in the old session must not write into the new one.
+    host.bumpEpoch();
+    this.session = this.createSession();
+    host.dispatchEvent('session_start', { reason: 'new' });
+    this.sessionStarted.emit(this.session);
+  }
+
+  async close(): Promise<void> {
+    this.session.stop();
+    await this.extensions.close();
+  }
+
+  private loadConfig(): Promise<void> {
+    return this.configLoads.run(async () => {
+      const resolved = (path: string): Promise<string> => realpath(path).catch(() => path);
+      const folders = await Promise.all(this.frontend.folders().map(resolved));
+      Object.assign(this.workspace, { folders, cwd: folders[0] ?? homedir() });
+      // In the user's home folder, `.berth` is their own scope and no project's.
+      const home = await resolved(this.home);
+      this.projectFolders = folders.filter((folder) => projectScope(folder) !== home);
+      await this.config.load(this.projectFolders, this.trusted);
+      this.changed.emit();
+    });
+  }
+
+  private async loadHost(extensions: DiscoveredExtension[]): Promise<ExtensionHost> {
+    const { frontend } = this;
+    const delegate = new WorkspaceDelegate(frontend, {
+      workspace: this.workspace,
+      models: this.models,
+      session: () => this.session,
+      statusChanged: (status) => this.extensions.statusChanged(status),
+    });
+    const identity = { name: 'berth', version: VERSION };
+    const uiKinds = frontend.ui ? [...UI_KINDS] : [];
+    const loaded = await ExtensionHost.load(
+      extensions,
+      identity,
+      this.workspaceInfo(),
+      frontend.mode,
+      uiKinds,
+      delegate,
+    );
+    return loaded.host;
+  }
+
+  private workspaceInfo(): { root: string; trusted: boolean } {
+    return { root: this.workspace.cwd, trusted: this.trusted };
+  }
+
+  private shellEnv(): Environment {
+    const keys = new Set(this.models.keyVariables());
+    return Object.fromEntries(Object.entries(this.options.env).filter(([name]) => !keys.has(name)));
+  }
+
+  private createSession(): Session {
+    const { model, ...limits } = this.options.session ?? {};
+    return new Session({
+      ...limits,
+      workspace: this.workspace,
+      gate: this.gate,
+      catalog: this.catalog,
+      hooks: () => this.extensions.host,
+      engine: async () => (await import('./agent/native/engine.ts')).nativeEngine(this.models),
+      ready: () => this.ready(),
+      model: () => model ?? this.config.settings.model,
+      readOnly: () => this.frontend.isReadOnly(),
+      approve: this.frontend.approve,
+    });
+  }
+}

@@ -1,0 +1,6 @@
+import { fileURLToPath } from 'node:url';
+
+/** The build puts ripgrep in `bin/`, beside the bundle that holds this code. */
+export function bundledRipgrep(): string {
+  return fileURLToPath(new URL(process.platform === 'win32' ? 'bin/rg.exe' : 'bin/rg', import.meta.url));
+}
