@@ -1,0 +1,45 @@
+import type { ApprovalAnswer, ApprovalRequest, Approve } from '../core/tools/call.ts';
+import { indent, note } from './output.ts';
+import { type Ask, choose, converse } from './terminal.ts';
+
+export const approveAll: Approve = () => Promise.resolve({ decision: 'once' });
+
+export const approveOnTerminal: Approve = async (request, signal) => {
+  const answer = await converse(signal, (ask) => askAbout(request, ask));
+  signal.throwIfAborted();
+  return answer ?? { decision: 'deny' };
+};
+
+async function askAbout(request: ApprovalRequest, ask: Ask): Promise<ApprovalAnswer> {
+  note(`\n${describe(request)}`);
+  if (request.warning) note(request.warning);
+
+  const choices = new Map<string, ApprovalAnswer['decision']>([
+    ['y', 'once'],
+    ['yes', 'once'],
+    ['n', 'deny'],
+    ['no', 'deny'],
+  ]);
+  let wider = '';
+  if (request.rules.length > 0) {
+    choices.set('s', 'session').set('a', 'always');
+    wider = `, or allow ${request.rules.join(', ')} for this [s]ession or [a]lways`;
+  }
+  const decision = await choose(ask, `Allow? [y]es, [n]o${wider}: `, choices);
+  if (decision !== 'deny') return { decision: decision ?? 'deny' };
+  return { decision, reason: (await ask('Reason for the model (optional): '))?.trim() || undefined };
+}
+
+function describe({ caller, tool, effect, arguments: args }: ApprovalRequest): string {
+  const who = `The ${caller} wants to`;
+  switch (effect.kind) {
+    case 'read':
+      return `${who} ${tool === 'read' ? 'read' : 'look in'} ${effect.path}`;
+    case 'write':
+      return `${who} change ${effect.path}:\n${indent(effect.diff)}`;
+    case 'command':
+      return `${who} run, in ${effect.cwd}:\n${indent(effect.command)}`;
+    case 'unknown':
+      return `${who} call ${tool}:\n${indent(JSON.stringify(args, undefined, 2))}`;
+  }
+}

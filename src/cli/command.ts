@@ -1,0 +1,77 @@
+import { parseArgs } from 'node:util';
+import { ConfigError } from '../core/config/problem.ts';
+import { safeErrorText } from '../core/system/errors.ts';
+import { columns, print } from './output.ts';
+
+export const Exit = { ok: 0, failed: 1, usage: 2 } as const;
+export type Exit = (typeof Exit)[keyof typeof Exit];
+
+export class UsageError extends ConfigError {}
+
+export interface Command {
+  name: string;
+  usage: string;
+  summary: string;
+  run(args: string[]): Promise<Exit>;
+}
+
+type Options = Record<
+  string,
+  { type: 'string' | 'boolean'; multiple?: boolean; value?: string; help: string }
+>;
+
+type Flags<O extends Options> = ReturnType<typeof parseArgs<{ options: O; strict: true }>>['values'];
+
+interface Definition<O extends Options> {
+  /** Starts with the command's name. */
+  usage: string;
+  summary: string;
+  /** More for `--help`. */
+  details?: string;
+  options: O;
+  /** The fewest and the most arguments that it takes. */
+  arity: [number, number];
+  run(args: string[], flags: Flags<O>): Promise<Exit>;
+}
+
+export function defineCommand<const O extends Options>(definition: Definition<O>): Command {
+  const { usage, summary, options, arity } = definition;
+  const name = usage.replace(/ .*/, '');
+  const misuse = (cause: string): UsageError =>
+    new UsageError(`${cause}\nUsage: berth ${usage} (see "berth ${name} --help")`);
+
+  const parse = (args: string[]): ReturnType<typeof parseArgs> => {
+    try {
+      return parseArgs({
+        args,
+        options: { ...options, help: { type: 'boolean', short: 'h' } },
+        allowPositionals: true,
+      });
+    } catch (error) {
+      throw misuse(safeErrorText(error));
+    }
+  };
+
+  return {
+    name,
+    usage,
+    summary,
+    async run(args) {
+      const { positionals, values } = parse(args);
+      if (values.help) {
+        print(helpOf(definition));
+        return Exit.ok;
+      }
+      if (positionals.length < arity[0]) throw misuse('an argument is missing');
+      if (positionals.length > arity[1]) throw misuse(`unexpected argument "${positionals[arity[1]]}"`);
+      return definition.run(positionals, values as Flags<O>);
+    },
+  };
+}
+
+function helpOf({ usage, summary, details, options }: Omit<Definition<Options>, 'run'>): string {
+  const rows = Object.entries(options).map(([name, { value, help }]) => [`--${name} ${value ?? ''}`, help]);
+  return [`Usage: berth ${usage} [OPTIONS]`, `${summary}.`, details, columns(rows)]
+    .filter(Boolean)
+    .join('\n\n');
+}

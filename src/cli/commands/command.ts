@@ -1,0 +1,38 @@
+import { didYouMean } from '../../core/system/suggest.ts';
+import { defineCommand, Exit, UsageError } from '../command.ts';
+import { startAndReport } from '../notices.ts';
+import { print } from '../output.ts';
+import { followSession, progressView } from '../progress.ts';
+import { PERMISSION_OPTIONS, VERBOSE_OPTION, withRuntime } from '../with-runtime.ts';
+
+export const command = defineCommand({
+  usage: 'command EXT.NAME [TEXT]',
+  summary: "Run an extension's command",
+  details: '"berth status" lists the commands.',
+  arity: [1, Infinity],
+  options: { ...PERMISSION_OPTIONS, ...VERBOSE_OPTION },
+  run([name = '', ...words], flags) {
+    return withRuntime(flags, async (runtime, signal) => {
+      const showProgress = progressView();
+      const lastResult = followSession(runtime.session, (event) => {
+        // What the extension says is this command's result.
+        if (event.type === 'extension_message') print(event.text);
+        else showProgress(event);
+      });
+      await startAndReport(runtime);
+
+      const known = new Map(
+        runtime.extensions.host.commands().map(([owner, { name }]) => [`${owner}.${name}`, { owner, name }]),
+      );
+      const chosen = known.get(name);
+      if (!chosen) {
+        const meant = didYouMean(name, [...known.keys()]);
+        throw new UsageError(
+          `no extension offers the command "${name}". ${meant ? `Did you mean "${meant}"?` : 'See "berth status".'}`,
+        );
+      }
+      await runtime.runCommand(chosen.owner, chosen.name, words.join(' '), signal);
+      return (await lastResult())?.error ? Exit.failed : Exit.ok;
+    });
+  },
+});

@@ -1,0 +1,59 @@
+import { text as readAll } from 'node:stream/consumers';
+import { ConfigError } from '../../core/config/problem.ts';
+import { defineCommand, Exit, UsageError } from '../command.ts';
+import { startAndReport } from '../notices.ts';
+import { printJson } from '../output.ts';
+import { followSession, progressView } from '../progress.ts';
+import { converse, hasTerminal } from '../terminal.ts';
+import { PERMISSION_OPTIONS, VERBOSE_OPTION, withRuntime } from '../with-runtime.ts';
+
+export const run = defineCommand({
+  usage: 'run [PROMPT]',
+  summary: 'Give the agent a job',
+  details:
+    'Without PROMPT, it is read from stdin. With no terminal to ask on, a call that no rule allows is denied.',
+  arity: [0, Infinity],
+  options: {
+    model: {
+      type: 'string',
+      value: 'P/ID',
+      help: 'The provider and model, in place of "model" in config.json',
+    },
+    engine: { type: 'string', value: 'native', help: 'What runs the agent loop' },
+    ...PERMISSION_OPTIONS,
+    'read-only': { type: 'boolean', help: 'Offer only tools that change nothing' },
+    'max-turns': { type: 'string', value: 'N', help: 'Stop after N model turns (default 200)' },
+    json: { type: 'boolean', help: 'Print every event as a line of JSON, the result last' },
+    ...VERBOSE_OPTION,
+  },
+  async run(words, flags) {
+    if (flags.engine !== undefined && flags.engine !== 'native')
+      throw new UsageError('--engine must be native');
+    const maxTurns = turnCap(flags['max-turns']);
+    const prompt = words.length > 0 ? words.join(' ') : await readPrompt();
+    if (!prompt.trim()) throw new UsageError('the prompt is empty');
+
+    return withRuntime({ ...flags, maxTurns }, async (runtime, signal) => {
+      const { session } = runtime;
+      const lastResult = followSession(session, flags.json ? printJson : progressView());
+      await startAndReport(runtime);
+      const modelProblem = await runtime.models.check(session.model);
+      if (modelProblem) throw new ConfigError(modelProblem);
+
+      signal.throwIfAborted();
+      await session.prompt(prompt);
+      return (await lastResult())?.error === null ? Exit.ok : Exit.failed;
+    });
+  },
+});
+
+function turnCap(flag: string | undefined): number | undefined {
+  if (flag === undefined) return undefined;
+  if (!/^[1-9]\d*$/.test(flag)) throw new UsageError('--max-turns must be a whole number above 0');
+  return Number(flag);
+}
+
+async function readPrompt(): Promise<string> {
+  if (!hasTerminal) return readAll(process.stdin);
+  return (await converse(new AbortController().signal, (ask) => ask('What should the agent do? '))) ?? '';
+}

@@ -1,0 +1,93 @@
+import { describeProblem } from '../../core/config/problem.ts';
+import { type ExtensionEntry, STATE_LABELS } from '../../core/extensions/roster/entry.ts';
+import type { Runtime } from '../../core/runtime.ts';
+import { oneLine } from '../../core/system/text.ts';
+import { defineCommand, Exit } from '../command.ts';
+import { remedy } from '../notices.ts';
+import { indent, print, printJson } from '../output.ts';
+import { VERBOSE_OPTION, withRuntime } from '../with-runtime.ts';
+
+export const status = defineCommand({
+  usage: 'status',
+  summary: 'Show the model and the extensions, and what is wrong with each',
+  arity: [0, 0],
+  options: { json: { type: 'boolean', help: 'Print it as JSON' }, ...VERBOSE_OPTION },
+  run: (_, flags) =>
+    withRuntime(flags, async (runtime) => {
+      await runtime.extensions.start();
+      const modelError = await runtime.models.check(runtime.session.model);
+      if (flags.json) printJson(asJson(runtime, modelError), 2);
+      else print(asText(runtime, modelError).join('\n'));
+      const isMisconfigured =
+        runtime.config.error ?? runtime.config.projects.some(({ state }) => state === 'invalid');
+      return isMisconfigured ? Exit.usage : Exit.ok;
+    }),
+});
+
+function asJson(
+  { workspace, trusted, session, config, extensions }: Runtime,
+  modelError: string | undefined,
+): object {
+  return {
+    workspace: workspace.cwd,
+    trusted,
+    model: { name: session.model ?? null, error: modelError ?? null },
+    config: {
+      user: config.userFile,
+      projects: config.projects.map(({ file, state }) => ({ file, state })),
+      permissions: config.settings.permissions,
+      problems: config.problems,
+    },
+    extensions: extensions.entries.map((entry) => {
+      const {
+        name,
+        version = null,
+        scope,
+        state,
+        dir,
+        tools,
+        commands,
+        hooks,
+        blocking,
+        lastError = null,
+      } = entry;
+      return { name, version, scope, state, dir, tools, commands, hooks, blocking, error: lastError };
+    }),
+  };
+}
+
+function asText(runtime: Runtime, modelError: string | undefined): string[] {
+  const { workspace, trusted, session, config, extensions } = runtime;
+  const isWaiting = [...config.projects, ...extensions.entries].some(({ state }) =>
+    state.startsWith('waiting'),
+  );
+  return [
+    `Workspace: ${workspace.cwd} (${trusted ? 'trusted' : 'not trusted'})`,
+    `Model: ${session.model ?? 'none'}`,
+    ...(modelError ? [indent(modelError)] : []),
+    `Settings: ${config.userFile}`,
+    ...config.projects.map(
+      ({ file, state }) => `  ${file}: ${state === 'active' ? state : STATE_LABELS[state]}`,
+    ),
+    ...config.problems.map((problem) => indent(describeProblem(problem))),
+    extensions.entries.length > 0 ? 'Extensions:' : 'Extensions: none',
+    ...extensions.entries.flatMap(describeExtension),
+    ...(isWaiting ? ['', 'Run "berth trust" to review what is waiting.'] : []),
+  ];
+}
+
+function describeExtension(entry: ExtensionEntry): string[] {
+  const { name, version, scope, state, tools, commands, hooks, lastError, blocking } = entry;
+  const lists = { tools, commands: commands.map((command) => `${name}.${command.name}`), hooks };
+  const details = [
+    ...Object.entries(lists).map(
+      ([label, items]) => items.length > 0 && `${label}: ${oneLine(items.join(', '), Infinity)}`,
+    ),
+    lastError,
+    blocking && `This guard is broken, so tool calls are blocked. ${remedy(entry)}`,
+  ];
+  return [
+    `  ${oneLine(`${name} ${version ?? ''}`)} (${scope}): ${STATE_LABELS[state]}`,
+    ...details.flatMap((detail) => (detail ? indent(detail, '    ') : [])),
+  ];
+}

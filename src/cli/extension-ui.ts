@@ -1,0 +1,45 @@
+import type { UiResult } from '../core/extensions/protocol.ts';
+import type { ExtensionUi, FrontendUiRequest } from '../core/frontend.ts';
+import { oneLine } from '../core/system/text.ts';
+import { note } from './output.ts';
+import { type Ask, choose, confirm, converse } from './terminal.ts';
+
+type Question = Extract<FrontendUiRequest, { prompt: string }>;
+
+export const terminalUi: ExtensionUi = {
+  async request(extension, request, signal) {
+    if ('prompt' in request) {
+      return (
+        (await converse(signal, (ask) => answer(`[${extension}] ${request.prompt}`, request, ask))) ?? {
+          cancelled: true,
+        }
+      );
+    }
+    const text = request.kind === 'notify' ? request.message : request.status;
+    if (text) note(`[${extension}] ${text}`);
+    return {};
+  },
+};
+
+async function answer(prompt: string, question: Question, ask: Ask): Promise<UiResult | undefined> {
+  switch (question.kind) {
+    case 'confirm': {
+      const confirmed = await confirm(ask, prompt);
+      return confirmed === undefined ? undefined : { confirmed };
+    }
+    case 'input': {
+      const text = await ask(question.default ? `${prompt} [${question.default}] ` : `${prompt} `);
+      return text === undefined ? undefined : { text: text || (question.default ?? '') };
+    }
+    case 'select': {
+      const { options } = question;
+      note([prompt, ...options.map((option, index) => `  ${index + 1}. ${oneLine(option)}`)].join('\n'));
+      const choices = new Map<string, UiResult | undefined>([
+        ...options.map((value) => [value.toLowerCase(), { value }] as const),
+        ...options.map((value, index) => [String(index + 1), { value }] as const),
+        ['', undefined],
+      ]);
+      return choose(ask, 'Number, or Enter to cancel: ', choices);
+    }
+  }
+}

@@ -1,0 +1,42 @@
+import { relative } from 'node:path';
+import { describeProblem } from '../core/config/problem.ts';
+import type { ExtensionEntry } from '../core/extensions/roster/entry.ts';
+import type { Runtime } from '../core/runtime.ts';
+import { warn } from './output.ts';
+
+/** Starts the extensions, and says what is left out or broken. */
+export async function startAndReport(runtime: Runtime): Promise<void> {
+  await runtime.ready();
+  const { config, extensions, workspace } = runtime;
+
+  const waiting = [
+    ...config.projects.map(({ state, file }) => ({ state, label: relative(workspace.cwd, file) })),
+    ...extensions.entries.map(({ state, name }) => ({ state, label: `extension ${name}` })),
+  ].filter(({ state }) => state === 'waiting-trust' || state === 'waiting-approval');
+  if (waiting.length > 0) {
+    const why = runtime.trusted
+      ? 'these are waiting for approval and are'
+      : 'this folder is not trusted, so these are';
+    warn(
+      `${why} ignored: ${waiting.map(({ label }) => label).join(', ')}. Run "berth trust" to review them.`,
+    );
+  }
+
+  for (const problem of config.problems) warn(describeProblem(problem));
+  for (const entry of extensions.entries) {
+    if (entry.blocking)
+      warn(
+        `the guard ${entry.name} is broken, so tool calls are blocked: ${entry.lastError}\n${remedy(entry)}`,
+      );
+    else if (['invalid', 'failed', 'restarting'].includes(entry.state))
+      warn(`extension ${entry.name} did not load: ${entry.lastError}`);
+  }
+}
+
+export function remedy({ state, manifestPath }: ExtensionEntry): string {
+  const mend =
+    state === 'waiting-approval'
+      ? 'Run "berth trust" to approve it again'
+      : 'Mend it (--verbose shows its log)';
+  return `${mend}, or put "disabled = true" at the top of ${manifestPath}.`;
+}

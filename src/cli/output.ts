@@ -1,0 +1,60 @@
+// Everything that the CLI writes goes through here, so that no text from elsewhere can drive the terminal.
+import { printable } from '../core/system/text.ts';
+
+// A reader that leaves early, such as `head`, is no fault of ours.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+
+let midLine = false;
+
+/** A result, on stdout. */
+export function print(text: string): void {
+  writeLine(process.stdout, text);
+}
+
+/** `printable` only swaps characters for their JSON escapes, so the value stays exact. */
+export function printJson(value: unknown, indent?: number): void {
+  print(JSON.stringify(value, undefined, indent));
+}
+
+/** Part of a result that is still arriving. */
+export function printPart(text: string): void {
+  process.stdout.write(printable(text));
+  if (text) midLine = !text.endsWith('\n');
+}
+
+/** Progress or a notice, on stderr. */
+export function note(text: string): void {
+  writeLine(process.stderr, text);
+}
+
+export function warn(message: string): void {
+  note(`berth: ${message}`);
+}
+
+/** A question's last line, which the user's Enter ends. */
+export function notePrompt(text: string): void {
+  endLine();
+  process.stderr.write(printable(text));
+}
+
+export function endLine(): void {
+  if (midLine) printPart('\n');
+}
+
+function writeLine(stream: NodeJS.WriteStream, text: string): void {
+  endLine();
+  stream.write(printable(text.endsWith('\n') ? text : `${text}\n`));
+}
+
+export function indent(text: string, by = '  '): string {
+  return text.trimEnd().replace(/^/gm, by);
+}
+
+/** Indented rows whose cells line up. */
+export function columns(rows: readonly string[][]): string {
+  const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  const widths = (rows[0] ?? []).map((_, column) => width(column));
+  return rows
+    .map((row) => `  ${row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ')}`.trimEnd())
+    .join('\n');
+}

@@ -1,0 +1,76 @@
+import type { RunResult, SessionEvent } from '../core/agent/events.ts';
+import type { Session } from '../core/agent/session.ts';
+import { oneLine, plural } from '../core/system/text.ts';
+import { summarizeArguments } from '../core/tools/summary.ts';
+import { endLine, indent, note, print, printPart, warn } from './output.ts';
+
+type View = (event: SessionEvent) => void;
+
+/** Shows a session from now on. The returned function waits until it is idle and gives its last result. */
+export function followSession(session: Session, view: View): () => Promise<RunResult | undefined> {
+  let last: RunResult | undefined;
+  const unsubscribe = session.onEvent((event) => {
+    if (event.type === 'result') last = event;
+    view(event);
+  });
+  return async () => {
+    await session.idle();
+    unsubscribe();
+    return last;
+  };
+}
+
+/** For a person: the answer on stdout, and the rest on stderr. A pipe gets the final answer alone. */
+export function progressView(): View {
+  const live = process.stdout.isTTY;
+  let streamed = false;
+  return (event) => {
+    if (event.type === 'message_delta' && event.part === 'text' && live) {
+      streamed = true;
+      printPart(event.text);
+    } else if (event.type === 'message_end') {
+      if (streamed) endLine();
+      else if (event.text && live) print(event.text);
+      else if (event.text && event.toolCalls.length > 0) note(event.text);
+      streamed = false;
+    } else if (event.type === 'result') {
+      if (event.text && !live) print(event.text);
+      if (event.error) warn(event.error);
+      note(describeTotals(event));
+    } else {
+      showActivity(event);
+    }
+  };
+}
+
+export function showActivity(event: SessionEvent): void {
+  const line = describeActivity(event);
+  if (line) note(line);
+}
+
+function describeActivity(event: SessionEvent): string | undefined {
+  switch (event.type) {
+    case 'tool_start':
+      return `> ${event.tool} ${oneLine(summarizeArguments(event.arguments), 160)}`;
+    case 'tool_progress':
+      return event.message && indent(oneLine(event.message));
+    case 'tool_end':
+      return event.status === 'ok' ? undefined : indent(`${event.status}: ${oneLine(event.content, 600)}`);
+    case 'retry':
+      return `Retrying in ${Math.ceil(event.delayMs / 1000)} s (${event.attempt} of ${event.maxAttempts}): ${event.error}`;
+    case 'notice':
+      return `berth: ${event.text}`;
+    case 'user_message':
+      return event.from && `[${event.from}] to the agent: ${event.text}`;
+    case 'extension_message':
+    case 'widget':
+      return event.text && `[${event.extension}] ${event.text}`;
+    default:
+      return undefined;
+  }
+}
+
+function describeTotals({ turns, usage }: RunResult): string {
+  const cost = usage.cost > 0 ? `, $${usage.cost.toFixed(4)}` : '';
+  return `${plural(turns, 'turn')}, ${usage.input} tokens in, ${usage.output} out${cost}`;
+}

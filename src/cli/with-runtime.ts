@@ -1,0 +1,91 @@
+import { join } from 'node:path';
+import { berthHome, folderStorage } from '../core/config/paths.ts';
+import { FileKvStore } from '../core/extensions/kv.ts';
+import type { Frontend } from '../core/frontend.ts';
+import { Runtime } from '../core/runtime.ts';
+import { bundledRipgrep } from '../core/system/bundled.ts';
+import type { Log } from '../core/system/log.ts';
+import { ruleProblem } from '../core/tools/permissions/rules.ts';
+import { Approvals } from '../core/trust/approvals.ts';
+import { approveAll, approveOnTerminal } from './approve.ts';
+import { Exit, UsageError } from './command.ts';
+import { terminalUi } from './extension-ui.ts';
+import { note, warn } from './output.ts';
+import { hasTerminal } from './terminal.ts';
+
+export const VERBOSE_OPTION = {
+  verbose: { type: 'boolean', help: "Print Berth's log and its extensions' logs" },
+} as const;
+
+export const PERMISSION_OPTIONS = {
+  allow: {
+    type: 'string',
+    multiple: true,
+    value: 'RULE',
+    help: 'Allow without asking, such as edit or "bash(npm test *)"; may be repeated',
+  },
+  'allow-all': { type: 'boolean', help: 'Approve every call; deny rules and guards still apply' },
+} as const;
+
+interface RuntimeFlags {
+  verbose?: boolean;
+  allow?: string[];
+  'allow-all'?: boolean;
+  'read-only'?: boolean;
+  model?: string;
+  maxTurns?: number;
+  /** Read the project's files as if the folder were trusted. */
+  assumeTrust?: boolean;
+}
+
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** Runs `job` on a runtime for the current folder. Ctrl+C stops it and aborts `signal`; a second one exits. */
+export async function withRuntime(
+  flags: RuntimeFlags,
+  job: (runtime: Runtime, signal: AbortSignal) => Promise<Exit>,
+): Promise<Exit> {
+  for (const rule of flags.allow ?? []) {
+    const problem = ruleProblem(rule);
+    if (problem) throw new UsageError(`--allow ${rule}: ${problem}`);
+  }
+  const runtime = await Runtime.open({
+    frontend: await terminalFrontend(flags),
+    env: process.env,
+    ripgrep: bundledRipgrep(),
+    session: { model: flags.model, grants: flags.allow, maxTurns: flags.maxTurns },
+  });
+
+  const interrupted = new AbortController();
+  const interrupt = (): void => {
+    if (interrupted.signal.aborted) process.exit(Exit.failed);
+    interrupted.abort(new Error('Stopped.'));
+    runtime.session.stop();
+  };
+  for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
+  try {
+    return await job(runtime, interrupted.signal);
+  } finally {
+    await runtime.close();
+  }
+}
+
+async function terminalFrontend(flags: RuntimeFlags): Promise<Frontend> {
+  const folder = process.cwd();
+  const home = berthHome(process.env);
+  const trusted = flags.assumeTrust ?? (await new Approvals(home, warn).isTrusted(folder));
+  const log: Log = (level, message, source = 'berth') => {
+    if (flags.verbose) note(`[${source}] ${level}: ${message}`);
+  };
+  return {
+    mode: hasTerminal ? 'cli' : 'headless',
+    folders: () => [folder],
+    isTrusted: () => trusted,
+    isReadOnly: () => flags['read-only'] === true,
+    log,
+    warn,
+    kv: new FileKvStore(join(folderStorage(home, folder), 'kv'), warn),
+    ui: hasTerminal ? terminalUi : undefined,
+    approve: flags['allow-all'] ? approveAll : hasTerminal ? approveOnTerminal : undefined,
+  };
+}
