@@ -1,0 +1,56 @@
+import type { Hooks } from '../extensions/hooks.ts';
+import type { CallOutcome, ToolCall } from '../tools/call.ts';
+import type { ToolSpec } from '../tools/tool.ts';
+import type { Message } from './conversation.ts';
+import type { MessageEnd, SessionEvent, StopReason } from './events.ts';
+
+/** Drives a model. Tools, guards, limits and the log belong to the run, so every engine obeys the same ones. */
+export interface Engine {
+  /** Resolves once the model has given a whole answer. Any other ending is thrown, best as a `RunFailure`. */
+  run(run: EngineRun): Promise<void>;
+}
+
+export interface ModelChoice {
+  /** `provider/id`, if one is set. */
+  ref: string | undefined;
+  thinking?: string;
+}
+
+/** What an engine is given. The methods answer for the present moment, so ask again for each request. */
+export interface EngineRun {
+  readonly sessionId: string;
+  readonly systemPrompt: string;
+  /** Aborts on Stop, and when a guard ends the run. */
+  readonly signal: AbortSignal;
+  hooks(): Hooks;
+  model(): ModelChoice;
+  tools(): ToolSpec[];
+  conversation(): readonly Message[];
+  /** Moves the messages that wait to steer into the conversation, and returns their texts. */
+  takeSteering(): Promise<string[]>;
+  /** Begins one answer of the model. Throws past the turn cap. */
+  startTurn(model: string): Turn;
+  /** Makes a call that `Turn.end` returned. Calls may be made all at once: the run orders them. Never rejects. */
+  callTool(call: ToolCall): Promise<CallOutcome>;
+  report(event: Extract<SessionEvent, { type: 'retry' | 'notice' }>): void;
+}
+
+export type Answer = Omit<MessageEnd, 'type' | 'id'>;
+
+export interface Turn {
+  delta(part: 'text' | 'thinking', text: string): void;
+  /** Tells extensions about an HTTP response from the provider. */
+  responded(status: number, headers: Record<string, string>): void;
+  /** Must be called once, however the turn went. Returns the calls to make, with their ids made unique. */
+  end(answer: Answer): Promise<ToolCall[]>;
+}
+
+/** Why a run ended without a whole answer. The message is for the user. */
+export class RunFailure extends Error {
+  constructor(
+    readonly stopReason: Exclude<StopReason, 'done'>,
+    message: string,
+  ) {
+    super(message);
+  }
+}

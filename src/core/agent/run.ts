@@ -1,0 +1,173 @@
+import { v7 as uuidv7 } from 'uuid';
+import type { Hooks } from '../extensions/hooks.ts';
+import { safeErrorText } from '../system/errors.ts';
+import { plural } from '../system/text.ts';
+import type { CallOutcome, ToolCall } from '../tools/call.ts';
+import { SpinGuard } from '../tools/spin-guard.ts';
+import type { ToolSpec } from '../tools/tool.ts';
+import { unlessAborted } from './abort.ts';
+import { CallOrder } from './call-order.ts';
+import type { Message } from './conversation.ts';
+import { type Answer, type EngineRun, type ModelChoice, RunFailure, type Turn } from './engine.ts';
+import type { EventLog } from './event-log.ts';
+import type { RunResult, SessionEvent } from './events.ts';
+import type { ExtensionEvents } from './extension-events.ts';
+import type { Delivery, Inbox, Letter } from './inbox.ts';
+import { screenAnswer } from './screen-answer.ts';
+import type { SessionOptions } from './session-options.ts';
+import type { SessionTools } from './session-tools.ts';
+import { systemPrompt } from './system-prompt.ts';
+import { addUsage, NO_USAGE } from './usage.ts';
+
+const DEFAULT_MAX_TURNS = 200;
+
+/** The parts of a session that outlast its runs. */
+export interface SessionParts {
+  id: string;
+  options: SessionOptions;
+  log: EventLog;
+  inbox: Inbox;
+  tools: SessionTools;
+  extensionEvents: ExtensionEvents;
+  model(): ModelChoice;
+}
+
+/** From one prompt to its result: everything that holds whichever engine drives the model. */
+export class Run implements EngineRun {
+  readonly sessionId: string;
+  readonly signal: AbortSignal;
+  systemPrompt = '';
+  private readonly ending = new AbortController();
+  private readonly order = new CallOrder();
+  private spinGuard = new SpinGuard();
+  private turns = 0;
+  private usage = NO_USAGE;
+  private text = '';
+  /** Why the latest answer was withheld, if it was. */
+  private withheld: string | undefined;
+
+  constructor(
+    private readonly session: SessionParts,
+    private readonly prompt: Letter,
+  ) {
+    this.sessionId = session.id;
+    this.signal = AbortSignal.any([prompt.stopped, this.ending.signal]);
+  }
+
+  /** Never rejects. */
+  async result(): Promise<RunResult> {
+    const failure = await this.drive().then(
+      () => undefined,
+      (thrown: unknown) => {
+        const error: unknown = this.signal.aborted ? this.signal.reason : thrown;
+        return error instanceof RunFailure ? error : new RunFailure('error', safeErrorText(error));
+      },
+    );
+    this.ending.abort();
+    await this.order.settled();
+    return {
+      type: 'result',
+      sessionId: this.sessionId,
+      text: this.text,
+      stopReason: failure?.stopReason ?? 'done',
+      error: failure?.message ?? null,
+      turns: this.turns,
+      usage: this.usage,
+    };
+  }
+
+  hooks(): Hooks {
+    return this.session.options.hooks();
+  }
+
+  model(): ModelChoice {
+    return this.session.model();
+  }
+
+  tools(): ToolSpec[] {
+    return this.session.tools.offered();
+  }
+
+  conversation(): readonly Message[] {
+    return this.session.log.conversation.messages;
+  }
+
+  takeSteering(): Promise<string[]> {
+    return this.deliver(['steer']);
+  }
+
+  report(event: SessionEvent): void {
+    this.session.log.record(event);
+  }
+
+  startTurn(model: string): Turn {
+    this.signal.throwIfAborted();
+    const { maxTurns = DEFAULT_MAX_TURNS } = this.session.options;
+    if (this.turns >= maxTurns)
+      throw new RunFailure(
+        'max_turns',
+        `Stopped at the limit of ${plural(maxTurns, 'turn')}, with work left.`,
+      );
+
+    const id = uuidv7();
+    this.report({ type: 'message_start', id, model });
+    return {
+      delta: (part, text) => {
+        // Text that a hook may yet withhold must not have been shown.
+        if (!this.hooks().hasHook('message_end')) this.report({ type: 'message_delta', id, part, text });
+      },
+      responded: (status, headers) => this.session.extensionEvents.providerResponded(status, headers),
+      end: (answer) => this.endTurn(id, answer),
+    };
+  }
+
+  callTool(call: ToolCall): Promise<CallOutcome> {
+    const readOnly = this.session.options.catalog.get(call.tool)?.readOnly ?? false;
+    return this.order.run(readOnly, async () => {
+      // A signal for each call, since Node warns of a leak at ten listeners on one.
+      const outcome = await this.session.tools.callForModel(call, AbortSignal.any([this.signal]));
+      const trip = this.spinGuard.observe(call, outcome);
+      if (trip) this.ending.abort(new RunFailure(trip.stopReason, trip.error));
+      return outcome;
+    });
+  }
+
+  private async drive(): Promise<void> {
+    const { options } = this.session;
+    const admission = await this.session.inbox.admit(this.prompt, this.signal);
+    if (admission.kind === 'blocked') throw new RunFailure('blocked', admission.reason);
+
+    const standard = systemPrompt(options.workspace, options.readOnly());
+    this.systemPrompt = await this.hooks().beforeAgentStart(standard, this.signal);
+    const engine = await unlessAborted(options.engine(), this.signal);
+    do {
+      await engine.run(this);
+      this.signal.throwIfAborted();
+    } while ((await this.deliver(['steer', 'follow_up'])).length > 0);
+    if (this.withheld !== undefined) throw new RunFailure('blocked', this.withheld);
+  }
+
+  private async deliver(deliveries: Delivery[]): Promise<string[]> {
+    const texts = await this.session.inbox.deliver(deliveries, this.signal);
+    // New instructions are a fresh start for the model.
+    if (texts.length > 0) this.spinGuard = new SpinGuard();
+    return texts;
+  }
+
+  private async endTurn(id: string, given: Answer): Promise<ToolCall[]> {
+    const { answer, withheld } = await screenAnswer(given, this.hooks(), this.signal);
+    const toolCalls = answer.toolCalls.map((call) => ({
+      ...call,
+      id: this.session.log.claimCallId(call.id),
+    }));
+    if (!answer.incomplete) this.turns++;
+    this.usage = addUsage(this.usage, answer.usage);
+    this.text = answer.text.trim() ? answer.text : this.text;
+    this.withheld = withheld;
+    this.report({ type: 'message_end', id, ...answer, toolCalls });
+    // A withheld last answer is reported by the result instead.
+    if (withheld !== undefined && toolCalls.length > 0)
+      this.report({ type: 'notice', level: 'warn', text: withheld });
+    return toolCalls;
+  }
+}

@@ -1,0 +1,25 @@
+import type { Hooks } from '../extensions/hooks.ts';
+import type { Approve } from '../tools/call.ts';
+import type { ToolCatalog } from '../tools/catalog.ts';
+import type { Gate } from '../tools/gate.ts';
+import type { Workspace } from '../workspace.ts';
+import type { Engine } from './engine.ts';
+
+export interface SessionOptions {
+  workspace: Workspace;
+  gate: Gate;
+  catalog: Pick<ToolCatalog, 'list' | 'get'>;
+  hooks: () => Hooks;
+  engine: () => Promise<Engine>;
+  /** Awaited before each run and each direct call. If it throws, they fail with its message. */
+  ready: () => Promise<void>;
+  /** The configured model, used until `setModel` picks another. */
+  model: () => string | undefined;
+  readOnly: () => boolean;
+  /** Absent when there is nobody to ask. */
+  approve?: Approve;
+  /** Allow rules beyond the configured ones. */
+  grants?: string[];
+  /** For each run. */
+  maxTurns?: number;
+}

@@ -1,0 +1,115 @@
+import type { Hooks } from '../extensions/hooks.ts';
+import { safeErrorText } from '../system/errors.ts';
+import type { Approve, CallOptions, CallOutcome, ToolCall } from '../tools/call.ts';
+import type { ToolSpec } from '../tools/tool.ts';
+import { unlessAborted } from './abort.ts';
+import type { EventLog } from './event-log.ts';
+import type { SessionOptions } from './session-options.ts';
+
+export interface DirectCallOptions {
+  callerName: string;
+  /** In place of the session's own, whose questions and answers are recorded as events. */
+  approve?: Approve;
+  /** Wraps the wait for an answer, for a caller whose clock stops meanwhile. */
+  aroundQuestion?: <T>(question: Promise<T>) => Promise<T>;
+  signal?: AbortSignal;
+  cwd?: string;
+  hooks?: Hooks;
+}
+
+/** Which tools a session offers its model, and its calls to the gate, each recorded as events. */
+export class SessionTools {
+  private active: Set<string> | undefined;
+  private readonly grants: Set<string>;
+
+  constructor(
+    private readonly options: SessionOptions,
+    private readonly log: EventLog,
+  ) {
+    this.grants = new Set(options.grants);
+  }
+
+  offered(): ToolSpec[] {
+    const readOnly = this.options.readOnly();
+    return this.options.catalog
+      .list()
+      .filter((tool) => (tool.readOnly || !readOnly) && (this.active?.has(tool.name) ?? true));
+  }
+
+  setActive(names: string[]): string[] {
+    this.active = new Set(names.filter((name) => this.options.catalog.get(name)));
+    return this.offered().map((tool) => tool.name);
+  }
+
+  callForModel(call: ToolCall, signal: AbortSignal): Promise<CallOutcome> {
+    return this.recorded(call, { callerName: 'agent' }, signal, async (options) => {
+      if (this.active && !this.active.has(call.tool) && this.options.catalog.get(call.tool))
+        return { status: 'denied', content: `${call.tool} is switched off. Use only the tools on offer.` };
+      return this.options.gate.call(call, options);
+    });
+  }
+
+  callDirectly(call: ToolCall, how: DirectCallOptions, signal: AbortSignal): Promise<CallOutcome> {
+    return this.recorded(call, how, signal, async (options) => {
+      await unlessAborted(this.options.ready(), signal);
+      return this.options.gate.call(call, options);
+    });
+  }
+
+  private async recorded(
+    call: ToolCall,
+    how: DirectCallOptions,
+    signal: AbortSignal,
+    make: (options: CallOptions) => Promise<CallOutcome>,
+  ): Promise<CallOutcome> {
+    const { id: callId, tool } = call;
+    const started = performance.now();
+    let outcome: CallOutcome | undefined;
+    this.log.record({ type: 'tool_start', callId, tool, arguments: call.arguments, caller: how.callerName });
+    try {
+      signal.throwIfAborted();
+      outcome = await make({
+        caller: {
+          name: how.callerName,
+          readOnly: this.options.readOnly(),
+          grants: this.grants,
+          approve: this.approver(how),
+        },
+        signal,
+        cwd: how.cwd,
+        hooks: how.hooks,
+        onProgress: (update) => {
+          if (!outcome) this.log.record({ ...update, type: 'tool_progress', callId });
+        },
+      });
+    } catch (error) {
+      outcome = signal.aborted
+        ? { status: 'cancelled', content: 'The call was cancelled.' }
+        : { status: 'error', content: safeErrorText(error) };
+    }
+    this.log.record({
+      type: 'tool_end',
+      callId,
+      durationMs: Math.round(performance.now() - started),
+      ...outcome,
+    });
+    return outcome;
+  }
+
+  private approver({ approve = this.ownApprover(), aroundQuestion }: DirectCallOptions): Approve | undefined {
+    return approve && aroundQuestion
+      ? (request, signal) => aroundQuestion(approve(request, signal))
+      : approve;
+  }
+
+  private ownApprover(): Approve | undefined {
+    const { approve } = this.options;
+    if (!approve) return undefined;
+    return async (request, signal) => {
+      this.log.record({ type: 'approval_request', ...request });
+      const answer = await approve(request, signal);
+      this.log.record({ type: 'approval_answer', callId: request.callId, ...answer });
+      return answer;
+    };
+  }
+}
