@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { safeErrorText } from '../core/system/errors.ts';
 import { oneLine } from '../core/system/text.ts';
 import { withoutMarkup } from './markup.ts';
 
@@ -20,4 +21,9 @@ export function notify(
   if (level === 'error') return vscode.window.showErrorMessage(message, ...actions);
   if (level === 'warn') return vscode.window.showWarningMessage(message, ...actions);
   return vscode.window.showInformationMessage(message, ...actions);
+}
+
+/** For `.catch`. */
+export function reportFailure(error: unknown): void {
+  void notify('error', safeErrorText(error));
 }

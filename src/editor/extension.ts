@@ -1,0 +1,58 @@
+import * as vscode from 'vscode';
+import { Runtime } from '../core/runtime.ts';
+import { bundledRipgrep } from '../core/system/bundled.ts';
+import { safeErrorText } from '../core/system/errors.ts';
+import { ChatApprovals } from './chat/approvals.ts';
+import { ChatView } from './chat/view.ts';
+import { registerCommands } from './commands.ts';
+import { userEnvironment } from './environment.ts';
+import { announceBrokenGuards } from './extensions/broken-guards.ts';
+import { offerReview, reviewPending } from './extensions/review.ts';
+import { EditorUi } from './extensions/ui.ts';
+import { ExtensionsView } from './extensions/view.ts';
+import { editorFrontend } from './frontend.ts';
+import { Logs } from './logs.ts';
+import { notify, reportFailure } from './plain-text.ts';
+import { provideReadOnlyText } from './read-only-text.ts';
+import { WorkspaceWatcher } from './watcher.ts';
+
+let active: Runtime | undefined;
+
+/** Reads what is configured and installed. Processes and model libraries wait until they are needed. */
+export async function activate(context: vscode.ExtensionContext): Promise<void> {
+  const started = performance.now();
+  const logs = new Logs();
+  const ui = new EditorUi(logs);
+  const approvals = new ChatApprovals();
+  context.subscriptions.push(logs, ui, provideReadOnlyText());
+
+  const frontend = editorFrontend(context, { log: logs.write, ui, approve: approvals.approve });
+  const options = { frontend, env: userEnvironment(process.env), ripgrep: bundledRipgrep() };
+  const runtime = await Runtime.open(options).catch((error: unknown) => {
+    void notify('error', `Berth could not start: ${safeErrorText(error)}`);
+    throw error;
+  });
+  active = runtime;
+
+  const chat = new ChatView(context.extensionUri, runtime, approvals);
+  const offer = (): void => offerReview(runtime, context.workspaceState);
+  context.subscriptions.push(
+    chat,
+    new ExtensionsView(runtime),
+    new WorkspaceWatcher(runtime, offer),
+    announceBrokenGuards(runtime),
+    registerCommands(runtime, chat, logs),
+    vscode.workspace.onDidGrantWorkspaceTrust(() =>
+      runtime
+        .refresh()
+        .then(() => reviewPending(runtime))
+        .catch(reportFailure),
+    ),
+  );
+  offer();
+  logs.write('debug', `Activated in ${Math.round(performance.now() - started)} ms`);
+}
+
+export async function deactivate(): Promise<void> {
+  await active?.close();
+}

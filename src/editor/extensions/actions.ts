@@ -1,0 +1,57 @@
+import * as vscode from 'vscode';
+import { type ExtensionEntry, STATE_LABELS } from '../../core/extensions/roster/entry.ts';
+import type { Runtime } from '../../core/runtime.ts';
+import { notify, plainLabel } from '../plain-text.ts';
+import { choice, inTurn, pickOne } from '../quick-input.ts';
+import { reviewProject } from './review.ts';
+import { fileAtLine, isReloadable, isWaiting } from './rows.ts';
+
+const STATUS_MS = 5000;
+
+export async function pickReloadable(runtime: Runtime): Promise<ExtensionEntry | undefined> {
+  await runtime.refresh();
+  const choices = runtime.extensions.entries
+    .filter(isReloadable)
+    .map((entry) =>
+      choice(entry, entry.name, `${STATE_LABELS[entry.state]} · ${entry.scope}`, entry.lastError),
+    );
+  if (choices.length > 0) return inTurn(() => pickOne({ title: 'Reload Extension' }, choices));
+  explainAbsence(runtime, 'There is no extension to reload.');
+  return undefined;
+}
+
+export async function reload(runtime: Runtime, { name, dir }: ExtensionEntry): Promise<void> {
+  const progress = { location: vscode.ProgressLocation.Window, title: plainLabel(`Reloading ${name}`) };
+  await vscode.window.withProgress(progress, () => runtime.extensions.reload(name));
+
+  const entry = runtime.extensions.entries.find((candidate) => candidate.dir === dir);
+  if (!entry) throw new Error(`${name} is no longer in ${dir}.`);
+  if (isWaiting(entry)) return reviewProject(runtime);
+  if (entry.state !== 'running')
+    throw new Error(`${name} did not start: ${entry.lastError ?? STATE_LABELS[entry.state]}`);
+  vscode.window.setStatusBarMessage(plainLabel(`Reloaded ${name}`), STATUS_MS);
+}
+
+export async function disable(runtime: Runtime, { name, dir }: ExtensionEntry): Promise<void> {
+  await runtime.extensions.setDisabled(dir, true);
+  vscode.window.setStatusBarMessage(plainLabel(`Disabled ${name}`), STATUS_MS);
+}
+
+export async function enable(runtime: Runtime, entry: ExtensionEntry): Promise<void> {
+  await runtime.extensions.setDisabled(entry.dir, false);
+  if (!entry.disabledByManifest) return;
+  await openManifest(entry);
+  void notify('info', `To enable ${entry.name}, remove "disabled = true" from its manifest.`);
+}
+
+export async function openManifest({ manifestPath, problem }: ExtensionEntry): Promise<void> {
+  await vscode.window.showTextDocument(...fileAtLine(manifestPath, problem?.line));
+}
+
+/** Says that there is nothing to choose from, and leads to where that can be changed. */
+export function explainAbsence(runtime: Runtime, message: string): void {
+  const [text, action, command] = runtime.extensions.entries.some(isWaiting)
+    ? [`${message} This project's extensions are waiting for you.`, 'Review', 'berth.reviewProject']
+    : [message, 'Show Extensions', 'berth.extensions.focus'];
+  void notify('info', text, action).then((chosen) => chosen && vscode.commands.executeCommand(command));
+}

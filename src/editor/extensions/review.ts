@@ -1,0 +1,106 @@
+import * as vscode from 'vscode';
+import * as z from 'zod';
+import type { Runtime } from '../../core/runtime.ts';
+import { oneLine } from '../../core/system/text.ts';
+import { describeReview, diffOfReview, type Review } from '../../core/trust/review.ts';
+import { notify } from '../plain-text.ts';
+import { choice, inTurn, pickSome } from '../quick-input.ts';
+import { showReadOnlyText } from '../read-only-text.ts';
+
+/** A dialog may not scroll, so what is longer than this is shown in a document. */
+const DIALOG = { lines: 24, characters: 1800 };
+
+const OFFERED_KEY = 'offeredReviews';
+const offeredSchema = z.object({ version: z.literal(1), subjects: z.array(z.string()) });
+
+/** The user is looking at a review, which needs no second prompt and no reminder. */
+let reviewing = false;
+
+/** Mentions each thing once for as long as it waits, however often it changes or the window opens. */
+export function offerReview(runtime: Runtime, state: vscode.Memento): void {
+  const idOf = ({ subject }: Review): string => `${subject.folder}\0${subject.id}`;
+  const pending = runtime.pendingApprovals;
+  const offered = offeredSchema.safeParse(state.get(OFFERED_KEY)).data?.subjects ?? [];
+  const subjects = pending.map(idOf);
+  if (subjects.join() === offered.join()) return;
+  void state.update(OFFERED_KEY, { version: 1, subjects });
+
+  // A guard that blocks has a notification of its own.
+  const blocking = runtime.extensions.entries.flatMap(({ blocking, review }) =>
+    blocking && review ? idOf(review) : [],
+  );
+  const fresh = pending.filter((review) => ![...offered, ...blocking].includes(idOf(review)));
+  if (fresh.length === 0 || reviewing) return;
+  const titles = fresh.map(({ title }) => title).join(', ');
+  void notify('info', `Waiting for your approval in this project: ${titles}.`, 'Review').then(
+    (chosen) => chosen && vscode.commands.executeCommand('berth.reviewProject'),
+  );
+}
+
+export async function reviewProject(runtime: Runtime): Promise<void> {
+  if (!runtime.trusted) return vscode.commands.executeCommand('workbench.trust.manage');
+  await runtime.refresh();
+  if (runtime.pendingApprovals.length > 0) return reviewPending(runtime);
+  void notify('info', 'Nothing in this project is waiting for approval.');
+}
+
+/** Asks about all that waits. What is approved is the content that was shown, even if the files have moved on. */
+export async function reviewPending(runtime: Runtime): Promise<void> {
+  const reviews = runtime.pendingApprovals;
+  if (reviews.length === 0 || reviewing) return;
+  reviewing = true;
+  try {
+    const approved = await ask(reviews);
+    if (!approved?.length) return;
+    await runtime.approve(approved);
+  } finally {
+    reviewing = false;
+  }
+  await runtime.extensions.start();
+}
+
+async function ask(reviews: Review[]): Promise<Review[] | undefined> {
+  const detail = reviews.map(describe).join('\n\n');
+  if (detail.length > DIALOG.characters || detail.split('\n').length > DIALOG.lines) return inspect(reviews);
+
+  const several = reviews.length > 1;
+  const approve = several ? 'Approve All' : 'Approve';
+  const show = reviews.some(({ changes }) => changes) ? 'Show Changes' : 'Show Files';
+  const answer = await vscode.window.showWarningMessage(
+    'Let Berth use what this project brings?',
+    { modal: true, detail },
+    approve,
+    show,
+    ...(several ? ['Choose…'] : []),
+  );
+  if (answer === undefined) return undefined;
+  if (answer === approve) return reviews;
+  return answer === show ? inspect(reviews) : choose(reviews);
+}
+
+async function inspect(reviews: Review[]): Promise<Review[] | undefined> {
+  const diffs = await Promise.all(
+    reviews.map(async (review) => `# ${heading(review)}\n${await diffOfReview(review)}`),
+  );
+  await showReadOnlyText('Project review.diff', [...reviews.map(describe), ...diffs].join('\n\n'));
+  return choose(reviews);
+}
+
+function choose(reviews: Review[]): Promise<Review[] | undefined> {
+  const choices = reviews.map((review) => choice(review, review.title, placeOf(review), review.summary[0]));
+  const question = { title: 'Review Project Extensions', placeholder: 'OK approves those that are ticked' };
+  return inTurn(() => pickSome(question, choices));
+}
+
+function describe(review: Review): string {
+  return [heading(review), ...describeReview(review).map((line) => `• ${line}`)].join('\n');
+}
+
+function heading(review: Review): string {
+  const several = (vscode.workspace.workspaceFolders?.length ?? 0) > 1;
+  return oneLine(several ? `${review.title} (${placeOf(review)})` : review.title, Infinity);
+}
+
+function placeOf({ file }: Review): string {
+  return vscode.workspace.asRelativePath(file);
+}

@@ -1,0 +1,173 @@
+import { basename } from 'node:path';
+import * as vscode from 'vscode';
+import type { ProjectConfig } from '../../core/config/configuration.ts';
+import { describeProblem, type Problem } from '../../core/config/problem.ts';
+import {
+  type ExtensionEntry,
+  type ExtensionState,
+  STATE_LABELS,
+} from '../../core/extensions/roster/entry.ts';
+import type { Runtime } from '../../core/runtime.ts';
+
+export interface Row {
+  /** Unique among its siblings, and the same from one refresh to the next. */
+  key: string;
+  label: string;
+  description?: string;
+  tooltip?: string;
+  icon: vscode.ThemeIcon;
+  command?: vscode.Command;
+  /** The words that the menus in package.json match on. */
+  traits?: string[];
+  needsAttention?: boolean;
+  children?: Row[];
+  entry?: ExtensionEntry;
+}
+
+const icon = (id: string, color?: string): vscode.ThemeIcon =>
+  new vscode.ThemeIcon(id, color ? new vscode.ThemeColor(color) : undefined);
+
+const ERROR = icon('error', 'list.errorForeground');
+const WARNING = icon('warning', 'list.warningForeground');
+const WAITING = icon('shield', 'list.warningForeground');
+const STATE_ICONS: Record<ExtensionState, vscode.ThemeIcon> = {
+  'waiting-trust': WAITING,
+  'waiting-approval': WAITING,
+  disabled: icon('circle-slash', 'disabledForeground'),
+  replaced: icon('circle-slash', 'disabledForeground'),
+  idle: icon('circle-large-outline'),
+  starting: icon('loading~spin'),
+  running: icon('pass', 'testing.iconPassed'),
+  restarting: WARNING,
+  invalid: ERROR,
+  failed: ERROR,
+};
+
+export function isWaiting({ state }: { state: string }): boolean {
+  return state === 'waiting-trust' || state === 'waiting-approval';
+}
+
+export function isReloadable(entry: ExtensionEntry): boolean {
+  return !isWaiting(entry) && entry.state !== 'disabled' && entry.state !== 'replaced';
+}
+
+export function fileAtLine(file: string, line = 1): [vscode.Uri, vscode.TextDocumentShowOptions] {
+  return [vscode.Uri.file(file), { selection: new vscode.Range(line - 1, 0, line - 1, 0) }];
+}
+
+export function rowsOf(runtime: Runtime): Row[] {
+  const { config, extensions, workspace, catalog } = runtime;
+  const descriptions = new Map(catalog.list().map(({ name, description }) => [name, description]));
+  const placeOf = (path: string): string => {
+    const folder = workspace.folders.length > 1 && vscode.workspace.getWorkspaceFolder(vscode.Uri.file(path));
+    return folder ? folder.name : 'project';
+  };
+  return [
+    ...extensions.entries.map((entry) =>
+      extensionRow(entry, entry.scope === 'user' ? 'user' : placeOf(entry.dir), descriptions),
+    ),
+    ...config.projects.map((project) => settingsRow(project, placeOf(project.file))),
+    ...config.problems.map((problem) => ({ ...problemRow(problem), needsAttention: true })),
+  ];
+}
+
+function extensionRow(entry: ExtensionEntry, place: string, descriptions: ReadonlyMap<string, string>): Row {
+  const { name, dir, version, state, blocking, lastError, problem } = entry;
+  const stateLabel = blocking ? `blocking tool calls · ${STATE_LABELS[state]}` : STATE_LABELS[state];
+  const tooltip = [`${name} ${version ?? ''}`, dir, stateLabel, lastError ?? []].flat().join('\n');
+  return {
+    key: dir,
+    entry,
+    label: name,
+    description: `${stateLabel} · ${place}`,
+    tooltip,
+    icon: blocking ? ERROR : STATE_ICONS[state],
+    traits: [
+      'extension',
+      state === 'disabled' ? 'disabled' : state === 'waiting-trust' ? [] : 'enabled',
+      isWaiting(entry) ? 'waiting' : [],
+      isReloadable(entry) ? 'reloadable' : [],
+    ].flat(),
+    needsAttention: blocking || isWaiting(entry) || state === 'invalid' || state === 'failed',
+    children: [
+      ...(problem ? [problemRow(problem)] : lastError ? [errorRow(entry, lastError)] : []),
+      ...(isWaiting(entry) ? [reviewRow(state)] : []),
+      ...offerRows(entry, descriptions),
+    ],
+  };
+}
+
+function offerRows(
+  { name, commands, tools, hooks }: ExtensionEntry,
+  descriptions: ReadonlyMap<string, string>,
+): Row[] {
+  return [
+    ...commands.map((command) => ({
+      key: `command ${command.name}`,
+      label: command.name,
+      description: 'command',
+      tooltip: command.description,
+      icon: icon('play'),
+      command: { title: 'Run', command: 'berth.runCommand', arguments: [`${name}.${command.name}`] },
+    })),
+    ...tools.map((tool) => ({
+      key: `tool ${tool}`,
+      label: tool,
+      description: 'tool',
+      tooltip: descriptions.get(tool),
+      icon: icon('tools'),
+      command: { title: 'Run', command: 'berth.runTool', arguments: [tool] },
+    })),
+    ...hooks.map((hook) => ({
+      key: `hook ${hook}`,
+      label: hook,
+      description: 'hook',
+      icon: icon('symbol-event'),
+    })),
+  ];
+}
+
+function settingsRow(project: ProjectConfig, place: string): Row {
+  const { file, state } = project;
+  return {
+    key: file,
+    label: 'Project settings',
+    description: `${state === 'active' ? 'in use' : STATE_LABELS[state]} · ${place}`,
+    tooltip: file,
+    icon: state === 'active' ? icon('settings-gear') : STATE_ICONS[state],
+    command: { title: 'Open', command: 'vscode.open', arguments: fileAtLine(file) },
+    traits: isWaiting(project) ? ['waiting'] : [],
+    needsAttention: isWaiting(project),
+  };
+}
+
+function reviewRow(state: ExtensionState): Row {
+  const label = state === 'waiting-trust' ? 'Trust this folder to use it…' : 'Review and approve…';
+  return {
+    key: 'review',
+    label,
+    icon: icon('arrow-right'),
+    command: { title: label, command: 'berth.reviewProject' },
+  };
+}
+
+function errorRow({ name, state }: ExtensionEntry, error: string): Row {
+  return {
+    key: 'error',
+    label: error,
+    tooltip: error,
+    icon: state === 'failed' ? ERROR : icon('info'),
+    command: { title: 'Show Log', command: 'berth.showLog', arguments: [name] },
+  };
+}
+
+function problemRow(problem: Problem): Row {
+  const { file, line, message } = problem;
+  return {
+    key: describeProblem(problem),
+    label: `${basename(file)}:${line}: ${message}`,
+    tooltip: describeProblem(problem),
+    icon: WARNING,
+    command: { title: 'Open', command: 'vscode.open', arguments: fileAtLine(file, line) },
+  };
+}

@@ -1,0 +1,107 @@
+import * as vscode from 'vscode';
+import type { UiResult } from '../../core/extensions/protocol.ts';
+import type { ExtensionUi, FrontendUiRequest } from '../../core/frontend.ts';
+import { oneLine } from '../../core/system/text.ts';
+import type { Logs } from '../logs.ts';
+import { notify, plainLabel } from '../plain-text.ts';
+import { choice, inTurn, pickOne, typeText } from '../quick-input.ts';
+
+type Request<Kind> = Extract<FrontendUiRequest, { kind: Kind }>;
+
+const CANCELLED: UiResult = { cancelled: true };
+const BURST = { notifications: 5, ms: 20_000 };
+const MAX_STATUS_CHARACTERS = 60;
+
+/** What extensions ask and show, each under the name of the extension. */
+export class EditorUi implements ExtensionUi, vscode.Disposable {
+  private readonly statusItems = new Map<string, vscode.StatusBarItem>();
+  private readonly bursts = new Map<string, { since: number; count: number }>();
+
+  constructor(private readonly logs: Logs) {}
+
+  async request(extension: string, request: FrontendUiRequest, signal: AbortSignal): Promise<UiResult> {
+    if (request.kind === 'notify') this.notify(extension, request);
+    else if (request.kind === 'set_status') this.setStatus(extension, request.status);
+    else
+      return (
+        (await unlessAborted(
+          inTurn(() => ask(extension, request, signal)),
+          signal,
+        )) ?? CANCELLED
+      );
+    return {};
+  }
+
+  clear(extension: string): void {
+    this.statusItems.get(extension)?.dispose();
+    this.statusItems.delete(extension);
+  }
+
+  dispose(): void {
+    for (const extension of this.statusItems.keys()) this.clear(extension);
+  }
+
+  private notify(extension: string, { message, level = 'info' }: Request<'notify'>): void {
+    this.logs.write(level, message, extension);
+    const now = performance.now();
+    const last = this.bursts.get(extension);
+    const burst = last && now - last.since < BURST.ms ? last : { since: now, count: 0 };
+    this.bursts.set(extension, burst);
+
+    burst.count++;
+    if (burst.count <= BURST.notifications) void notify(level, `${extension}: ${message}`);
+    if (burst.count !== BURST.notifications + 1) return;
+    void notify(
+      'warn',
+      `${extension} is sending many notifications. The rest are in its log.`,
+      'Show Log',
+    ).then((chosen) => chosen && this.logs.show(extension));
+  }
+
+  private setStatus(extension: string, status: string): void {
+    if (!status.trim()) return this.clear(extension);
+    const item =
+      this.statusItems.get(extension) ??
+      vscode.window.createStatusBarItem(`status.${extension}`, vscode.StatusBarAlignment.Left);
+    this.statusItems.set(extension, item);
+    item.name = plainLabel(`Berth: ${extension}`);
+    item.text = plainLabel(`${extension}: ${status}`, MAX_STATUS_CHARACTERS);
+    item.tooltip = oneLine(`${extension}: ${status}`, 1000);
+    item.command = 'berth.extensions.focus';
+    item.show();
+  }
+}
+
+async function ask(
+  extension: string,
+  request: Request<'select' | 'confirm' | 'input'>,
+  signal: AbortSignal,
+): Promise<UiResult | undefined> {
+  const question = { title: `${extension} asks`, prompt: request.prompt, signal };
+  switch (request.kind) {
+    case 'select':
+      return pickOne(
+        question,
+        request.options.map((value) => choice({ value }, value)),
+      );
+    case 'confirm':
+      return pickOne<UiResult>(question, [
+        choice({ confirmed: true }, 'Yes'),
+        choice({ confirmed: false }, 'No'),
+      ]);
+    case 'input': {
+      const text = await typeText(question, request.default);
+      return text === undefined ? undefined : { text };
+    }
+  }
+}
+
+/** A question that is withdrawn is answered at once, not when its turn comes. */
+function unlessAborted<T>(answer: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const withdraw = (): void => resolve(undefined);
+    if (signal.aborted) withdraw();
+    signal.addEventListener('abort', withdraw);
+    void answer.then(resolve, reject).finally(() => signal.removeEventListener('abort', withdraw));
+  });
+}

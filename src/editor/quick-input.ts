@@ -1,0 +1,104 @@
+import * as vscode from 'vscode';
+import { SerialQueue } from '../core/system/queue.ts';
+import { plainLabel, reportFailure } from './plain-text.ts';
+import { showReadOnlyText } from './read-only-text.ts';
+
+export interface Question {
+  title: string;
+  prompt?: string;
+  placeholder?: string;
+  /** Closes the question, unanswered. */
+  signal?: AbortSignal;
+}
+
+export interface Choice<T> extends vscode.QuickPickItem {
+  value: T;
+}
+
+const MAX_PROMPT_CHARACTERS = 400;
+const turns = new SerialQueue();
+
+/**
+ * VS Code shows one quick input, and a second dismisses the first, so those who ask take turns.
+ * `ask` may wait only for the user: an extension that it waited for might be waiting for the next turn.
+ */
+export function inTurn<T>(ask: () => Promise<T>): Promise<T> {
+  return turns.run(ask);
+}
+
+/** The texts may come from anywhere. */
+export function choice<T>(value: T, label: string, description?: string, detail?: string): Choice<T> {
+  const plain = (text?: string): string | undefined => text && plainLabel(text, 1000);
+  return { value, label: plainLabel(label, 1000), description: plain(description), detail: plain(detail) };
+}
+
+export function pickOne<T>(question: Question, choices: readonly Choice<T>[]): Promise<T | undefined> {
+  const picker = vscode.window.createQuickPick<Choice<T>>();
+  picker.items = choices;
+  picker.matchOnDescription = true;
+  return answerOf(picker, question, () => picker.selectedItems[0]?.value);
+}
+
+/** All start out ticked. */
+export function pickSome<T>(question: Question, choices: readonly Choice<T>[]): Promise<T[] | undefined> {
+  const picker = vscode.window.createQuickPick<Choice<T>>();
+  picker.canSelectMany = true;
+  picker.items = choices;
+  picker.selectedItems = choices;
+  return answerOf(picker, question, () => picker.selectedItems.map(({ value }) => value));
+}
+
+/** `objection` says what is wrong with a text, if anything is. */
+export function typeText(
+  question: Question,
+  initial = '',
+  objection?: (text: string) => string | undefined,
+): Promise<string | undefined> {
+  const box = vscode.window.createInputBox();
+  box.value = initial;
+  box.onDidChangeValue(() => (box.validationMessage = undefined));
+  return answerOf(box, question, () => {
+    const message = objection?.(box.value);
+    box.validationMessage = message && plainLabel(message);
+    return message ? undefined : box.value;
+  });
+}
+
+/** Shows `input` until Enter finds an `answer` there. Dismissal gives `undefined`. */
+export async function answerOf<T>(
+  input: vscode.InputBox | vscode.QuickPick<vscode.QuickPickItem>,
+  { title, prompt, placeholder, signal }: Question,
+  answer: () => T | undefined,
+): Promise<T | undefined> {
+  input.title = plainLabel(title);
+  input.placeholder = placeholder;
+  input.ignoreFocusOut = true;
+  if (prompt) setPrompt(input, title, prompt);
+
+  const close = (): void => input.hide();
+  signal?.addEventListener('abort', close);
+  try {
+    if (signal?.aborted) return undefined;
+    return await new Promise<T | undefined>((resolve) => {
+      input.onDidHide(() => resolve(undefined));
+      input.onDidAccept(() => {
+        const value = answer();
+        if (value !== undefined) resolve(value);
+      });
+      input.show();
+    });
+  } finally {
+    signal?.removeEventListener('abort', close);
+    input.dispose();
+  }
+}
+
+/** A prompt is one paragraph of limited length. One that would lose something that way can be opened whole. */
+function setPrompt(input: Parameters<typeof answerOf>[0], title: string, prompt: string): void {
+  input.prompt = plainLabel(prompt.trim().replace(/\r?\n/g, ' ⏎ '), MAX_PROMPT_CHARACTERS);
+  if (input.prompt === plainLabel(prompt, Infinity)) return;
+  input.buttons = [{ iconPath: new vscode.ThemeIcon('go-to-file'), tooltip: 'Show the Whole Question' }];
+  input.onDidTriggerButton(() =>
+    showReadOnlyText(`${title}.txt`, prompt, { preserveFocus: true }).catch(reportFailure),
+  );
+}

@@ -1,0 +1,75 @@
+import * as vscode from 'vscode';
+import type { Runtime } from '../../core/runtime.ts';
+import { explainAbsence } from '../extensions/actions.ts';
+import { answerOf, type Choice, choice, inTurn, pickOne } from '../quick-input.ts';
+import { cancellable, getReady, showOutput } from './feedback.ts';
+
+interface Command {
+  /** As `<extension>.<name>`. */
+  id: string;
+  extension: string;
+  name: string;
+  description?: string;
+}
+
+/** `Run Extension Command…`. With `id`, the command is already chosen. */
+export async function runCommand(runtime: Runtime, id?: string): Promise<void> {
+  await getReady(runtime);
+  const commands = runtime.extensions.host
+    .commands()
+    .map(([extension, { name, description }]): Command => ({
+      id: `${extension}.${name}`,
+      extension,
+      name,
+      description,
+    }));
+  if (commands.length === 0) return explainAbsence(runtime, 'No running extension has a command.');
+
+  const chosen = await inTurn(async () => {
+    const choices = commands.map((command) => choice(command, command.id, command.description));
+    const command =
+      commands.find((candidate) => candidate.id === id) ??
+      (await pickOne({ title: 'Run Extension Command' }, choices));
+    const text = command && (await askArgument(runtime, command));
+    return command && text !== undefined ? { ...command, text } : undefined;
+  });
+  if (!chosen) return;
+
+  const { extension, name, text } = chosen;
+  const output = await cancellable(chosen.id, (signal) => runtime.runCommand(extension, name, text, signal));
+  if (output) await showOutput(chosen.id, output);
+}
+
+/** The first row is always the text as typed, so a completion that arrives late never changes what Enter does. */
+async function askArgument(
+  runtime: Runtime,
+  { id, extension, name, description }: Command,
+): Promise<string | undefined> {
+  const picker = vscode.window.createQuickPick<Choice<string>>();
+  let isOpen = true;
+
+  const suggest = async (text: string): Promise<void> => {
+    const typed = { ...choice(text, text || 'Run with no argument', text && 'as typed'), alwaysShow: true };
+    picker.items = [typed];
+    picker.busy = true;
+    const completions = await runtime.extensions.host.completeCommand(extension, name, text);
+    if (!isOpen || picker.value !== text) return;
+    const others = completions.filter(({ value }) => value !== text);
+    picker.items = [
+      typed,
+      ...others.map(({ value, description }) => ({ ...choice(value, value, description), alwaysShow: true })),
+    ];
+    picker.busy = false;
+  };
+  picker.onDidChangeValue(suggest);
+  void suggest('');
+
+  const question = { title: id, prompt: description, placeholder: 'Type an argument, or pick one' };
+  const answer = await answerOf(picker, question, () => {
+    // Enter can outrun the list, whose first row then still holds an earlier text.
+    const [selected] = picker.selectedItems;
+    return selected && selected !== picker.items[0] ? selected.value : picker.value;
+  });
+  isOpen = false;
+  return answer;
+}

@@ -1,0 +1,64 @@
+import { isJsonObject, type JsonObject } from '../../core/json.ts';
+
+/** One argument of a tool, as a person is asked for it. The gate checks the whole against the schema. */
+export interface Field {
+  name: string;
+  required: boolean;
+  description?: string;
+  type: 'string' | 'number' | 'integer' | 'json';
+  /** The only values that it can have. */
+  options?: unknown[];
+  default?: unknown;
+  minimum?: number;
+  maximum?: number;
+}
+
+type Parsed = { value: unknown; objection?: undefined } | { value?: undefined; objection: string };
+
+const BEYOND_FIELDS = ['oneOf', 'anyOf', 'allOf', '$ref', 'additionalProperties', 'patternProperties'];
+
+/** `undefined` if the schema takes arguments without listing them. */
+export function fieldsOf(schema: JsonObject): Field[] | undefined {
+  const properties = new Map(Object.entries(isJsonObject(schema.properties) ? schema.properties : {}));
+  const required = Array.isArray(schema.required) ? schema.required.map(String) : [];
+  const names = new Set([...required, ...properties.keys()]);
+  if (names.size === 0 && BEYOND_FIELDS.some((keyword) => schema[keyword])) return undefined;
+  return [...names].map((name) => {
+    const property = properties.get(name);
+    return { name, required: required.includes(name), ...describe(isJsonObject(property) ? property : {}) };
+  });
+}
+
+function describe(property: JsonObject): Omit<Field, 'name' | 'required'> {
+  const { description, minimum, maximum } = property;
+  const [type, ...others] = [property.type].flat().filter((name) => name !== 'null');
+  const only = others.length === 0 ? type : undefined;
+  return {
+    type: only === 'string' || only === 'number' || only === 'integer' ? only : 'json',
+    options: Array.isArray(property.enum) ? property.enum : only === 'boolean' ? [true, false] : undefined,
+    default: property.default,
+    description: typeof description === 'string' ? description : undefined,
+    minimum: typeof minimum === 'number' ? minimum : undefined,
+    maximum: typeof maximum === 'number' ? maximum : undefined,
+  };
+}
+
+export function parseField({ type, minimum = -Infinity, maximum = Infinity }: Field, text: string): Parsed {
+  if (type === 'string') return { value: text };
+  if (type === 'json') return parseJson(text);
+
+  const value = text.trim() === '' ? NaN : Number(text);
+  if (!Number.isFinite(value)) return { objection: 'Enter a number.' };
+  if (type === 'integer' && !Number.isInteger(value)) return { objection: 'Enter a whole number.' };
+  if (value < minimum) return { objection: `Enter at least ${minimum}.` };
+  if (value > maximum) return { objection: `Enter at most ${maximum}.` };
+  return { value };
+}
+
+function parseJson(text: string): Parsed {
+  try {
+    return { value: JSON.parse(text) };
+  } catch {
+    return { objection: 'Enter JSON, such as ["a", "b"], {"a": 1} or "text".' };
+  }
+}

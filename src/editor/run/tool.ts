@@ -1,0 +1,32 @@
+import { randomUUID } from 'node:crypto';
+import type { Runtime } from '../../core/runtime.ts';
+import type { Approve } from '../../core/tools/call.ts';
+import { choice, inTurn, pickOne } from '../quick-input.ts';
+import { askArguments } from './arguments.ts';
+import { cancellable, getReady, showOutput } from './feedback.ts';
+
+/** Choosing the tool and typing its arguments was the approval. Deny rules and hooks still apply. */
+const approve: Approve = () => Promise.resolve({ decision: 'once' });
+
+/** `Run Tool…`. With `name`, the tool is already chosen. */
+export async function runTool(runtime: Runtime, name?: string): Promise<void> {
+  await getReady(runtime);
+  const tools = runtime.catalog.list();
+  const call = await inTurn(async () => {
+    const choices = tools.map((tool) => choice(tool, tool.name, tool.description));
+    const tool =
+      tools.find((candidate) => candidate.name === name) ?? (await pickOne({ title: 'Run Tool' }, choices));
+    const answer = tool && (await askArguments(tool));
+    return tool && answer && { id: randomUUID(), tool: tool.name, arguments: answer.value };
+  });
+  if (!call) return;
+
+  const { session } = runtime;
+  const outcome = await cancellable(call.tool, (signal, report) => {
+    const unsubscribe = session.onEvent((event) => {
+      if (event.type === 'tool_progress' && event.callId === call.id && event.message) report(event.message);
+    });
+    return session.callTool(call, { callerName: 'user', approve, signal }).finally(unsubscribe);
+  });
+  if (outcome) await showOutput(call.tool, outcome.content, outcome.status === 'ok' ? 'info' : 'error');
+}
