@@ -1,0 +1,52 @@
+import { errorCode, safeErrorText } from '../../system/errors.ts';
+import { oneLine } from '../../system/text.ts';
+import { describeEndpoint, type Endpoint, withoutSecrets } from './endpoint.ts';
+
+/** Google answers a bad key with 400. */
+export function refusesKey(status: number, said: string): boolean {
+  return status === 401 || (status === 400 && said.includes('API_KEY_INVALID'));
+}
+
+/** What a server said, fit to show: the `message` inside its JSON if there is one, and no key. */
+export function quoteServer(said: string, endpoint: Endpoint): string {
+  let text = said;
+  // Some libraries wrap the server's JSON in their own.
+  for (
+    let literal;
+    (literal = /"message"\s*:\s*("(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})+")/u.exec(text)?.[1]);
+  )
+    text = String(JSON.parse(literal));
+  return oneLine(withoutSecrets(text, endpoint), 400);
+}
+
+/** An HTTP error as what happened, what to do about it, and the server's own words. */
+export function describeStatus(endpoint: Endpoint, status: number, said: string): string {
+  const quote = quoteServer(said, endpoint);
+  const summary = `${describeEndpoint(endpoint)} answered ${status}.`;
+  return [summary, nextStep(endpoint, status, said), quote && `It said: ${quote}`].filter(Boolean).join(' ');
+}
+
+function nextStep({ provider, key }: Endpoint, status: number, said: string): string | undefined {
+  if (refusesKey(status, said))
+    return key
+      ? `It refused the key ${key.origin}: replace that key.`
+      : `It wants a key: enter one in "Berth: Select Model…", or set providers.${provider}.apiKey in config.json.`;
+  if (status === 402) return "Check the account's credit.";
+  if (status === 403) return 'Check that the key may use this model.';
+  if (status === 404) return "Check the model's id and the provider's address.";
+  if (status === 429) return "Wait a while, or check the account's limits.";
+  if (status >= 500) return 'Try again later, or choose another model.';
+  if (status < 400) return `It redirects, and a key is never sent on: correct providers.${provider}.baseUrl.`;
+  return undefined;
+}
+
+/** `fetch` hides the reason for a failure, such as `ECONNREFUSED`, in its error's cause. */
+export function networkCause(error: unknown): string {
+  const cause = error instanceof Error && error.cause ? error.cause : error;
+  return errorCode(cause) ?? safeErrorText(cause);
+}
+
+export function describeUnreachable(endpoint: Endpoint, cause: string): string {
+  const advice = cause === 'ECONNREFUSED' ? 'Check that its server is running' : 'Check the network';
+  return `Could not reach ${describeEndpoint(endpoint)}: ${withoutSecrets(cause, endpoint)}. ${advice} and that the address is right.`;
+}

@@ -1,0 +1,76 @@
+import type { Api, Model } from '@earendil-works/pi-ai';
+import type { ResolvedModel } from '../models/models.ts';
+import type { ListedModel } from '../models/external.ts';
+import type { Endpoint } from '../models/endpoint.ts';
+
+const DEFAULT_MAX_TOKENS = 32_000;
+
+async function catalog(provider: string): Promise<Model<Api>[]> {
+  switch (provider) {
+    case 'anthropic':
+      return Object.values(
+        (await import('@earendil-works/pi-ai/providers/anthropic.models')).ANTHROPIC_MODELS,
+      );
+    case 'openai':
+      return Object.values((await import('@earendil-works/pi-ai/providers/openai.models')).OPENAI_MODELS);
+    case 'google':
+      return Object.values((await import('@earendil-works/pi-ai/providers/google.models')).GOOGLE_MODELS);
+    case 'openrouter':
+      return Object.values(
+        (await import('@earendil-works/pi-ai/providers/openrouter.models')).OPENROUTER_MODELS,
+      );
+    default:
+      return [];
+  }
+}
+
+export async function catalogModels(provider: string): Promise<ListedModel[]> {
+  return (await catalog(provider)).map(({ id, name, cost }) => ({
+    id,
+    description:
+      cost.output > 0 ? `${name} · $${cost.input} in, $${cost.output} out per million tokens` : name,
+  }));
+}
+
+/** A model as pi wants it described. One that the catalog lacks is taken to be free, with no known limits. */
+export async function piModel(resolved: ResolvedModel, thinks: boolean): Promise<Model<Api>> {
+  const bare: Model<Api> = {
+    id: resolved.id,
+    name: resolved.id,
+    api: 'external',
+    provider: 'external',
+    baseUrl: '',
+    input: ['text'],
+    reasoning: thinks,
+    cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
+    contextWindow: 0,
+    maxTokens: DEFAULT_MAX_TOKENS,
+  };
+  if (!('endpoint' in resolved)) return bare;
+
+  const { provider, api, baseUrl, contextWindow, maxTokens } = resolved.endpoint;
+  const listed = (await catalog(provider)).find(({ id }) => id === resolved.id);
+  const model = listed
+    ? { ...listed, compat: listed.api === api ? listed.compat : undefined }
+    : { ...bare, ...cautiousRequests(resolved.endpoint) };
+  return {
+    ...model,
+    provider,
+    api,
+    baseUrl,
+    contextWindow: contextWindow ?? model.contextWindow,
+    maxTokens: maxTokens ?? model.maxTokens,
+  };
+}
+
+/** Leaves out what some compatible servers refuse: OpenAI's newer fields, and a guessed output limit. */
+function cautiousRequests({ provider, api, maxTokens }: Endpoint): Partial<Model<Api>> {
+  const noLimit = { max_tokens: undefined, max_completion_tokens: undefined, max_output_tokens: undefined };
+  return {
+    samplingParams: maxTokens === undefined ? noLimit : undefined,
+    compat:
+      api === 'openai-completions' && provider !== 'openai'
+        ? { supportsStore: false, maxTokensField: 'max_tokens' }
+        : undefined,
+  };
+}

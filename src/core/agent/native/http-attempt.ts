@@ -1,0 +1,130 @@
+import {
+  type AssistantMessage,
+  isContextOverflow,
+  isRetryableAssistantError,
+  type ProviderStreams,
+} from '@earendil-works/pi-ai';
+import type { JsonObject } from '../../json.ts';
+import { RunFailure } from '../engine.ts';
+import { describeEndpoint, type Endpoint, requestHeaders, USER_AGENT } from '../models/endpoint.ts';
+import { describeStatus, describeUnreachable, networkCause, quoteServer } from '../models/failures.ts';
+import type { ProviderApi } from '../models/providers.ts';
+import { type Attempt, type ModelRequest, screenPayload, Watchdog } from './attempt.ts';
+
+const ADAPTERS: Record<ProviderApi, () => Promise<ProviderStreams>> = {
+  'openai-completions': () => import('@earendil-works/pi-ai/api/openai-completions'),
+  'openai-responses': () => import('@earendil-works/pi-ai/api/openai-responses'),
+  'anthropic-messages': () => import('@earendil-works/pi-ai/api/anthropic-messages'),
+  'google-generative-ai': () => import('@earendil-works/pi-ai/api/google-generative-ai'),
+};
+
+const MAX_ATTEMPTS = 5;
+/** A port that refuses is mostly a server that was never started, so the user should not wait long. */
+const MAX_ATTEMPTS_IF_REFUSED = 3;
+
+/** Sends a request through one of pi's adapters, with a `fetch` that sees and controls the actual exchange. */
+export class HttpAttempt {
+  private readonly watchdog: Watchdog;
+  private response: Response | undefined;
+  /** What `fetch` threw, before the libraries reworded it. */
+  private thrown: unknown;
+
+  constructor(
+    private readonly request: ModelRequest,
+    private readonly endpoint: Endpoint,
+  ) {
+    this.watchdog = new Watchdog(request.run, describeEndpoint(endpoint), endpoint.idleTimeoutSeconds);
+  }
+
+  async send(): Promise<Attempt> {
+    const { run, turn, model, context, reasoning } = this.request;
+    const adapter = await ADAPTERS[this.endpoint.api]();
+    const stream = adapter.streamSimple(model, context, {
+      reasoning,
+      sessionId: run.sessionId,
+      signal: this.watchdog.signal,
+      identity: { userAgent: { custom: USER_AGENT }, attribution: null },
+      // The adapters insist on a key. The real one, if any, is added in `fetch`.
+      apiKey: 'sk-unused',
+      fetch: (url, init) =>
+        this.fetch(url, init).catch((error: unknown) => {
+          this.thrown = error;
+          throw error;
+        }),
+    });
+    for await (const event of stream) {
+      if (event.type === 'text_delta') turn.delta('text', event.delta);
+      else if (event.type === 'thinking_delta') turn.delta('thinking', event.delta);
+    }
+    this.watchdog.stop();
+    const message = await stream.result();
+    return ['error', 'aborted'].includes(message.stopReason)
+      ? { message, ...this.diagnose(message) }
+      : { message };
+  }
+
+  private async fetch(url: string | URL | Request, init: RequestInit = {}): Promise<Response> {
+    const { run, turn } = this.request;
+    let { body } = init;
+    if (typeof body === 'string' && run.hooks().hasHook('before_provider_request'))
+      body = JSON.stringify(await screenPayload(run, JSON.parse(body) as JsonObject));
+
+    this.watchdog.feed();
+    const headers = requestHeaders(this.endpoint, new Headers(init.headers));
+    // A redirect would carry the key to another address.
+    const response = await fetch(url, { ...init, body, headers, redirect: 'manual' });
+    this.response = response;
+    turn.responded(response.status, Object.fromEntries(response.headers));
+    const watched = new TransformStream<Uint8Array, Uint8Array>({
+      transform: (chunk, controller) => {
+        this.watchdog.feed();
+        controller.enqueue(chunk);
+      },
+    });
+    return new Response(response.body?.pipeThrough(watched), response);
+  }
+
+  private diagnose(message: AssistantMessage): Omit<Attempt, 'message'> {
+    const { endpoint, response, thrown } = this;
+    const reason: unknown = this.watchdog.signal.aborted ? this.watchdog.signal.reason : thrown;
+    if (reason instanceof RunFailure) return { failure: reason };
+
+    const said = message.errorMessage ?? '';
+    const failed = (text: string, retry?: Attempt['retry']): Omit<Attempt, 'message'> => ({
+      failure: new RunFailure('error', text),
+      retry,
+    });
+    if (thrown) {
+      const cause = networkCause(thrown);
+      const maxAttempts = cause === 'ECONNREFUSED' ? MAX_ATTEMPTS_IF_REFUSED : MAX_ATTEMPTS;
+      return failed(describeUnreachable(endpoint, cause), { maxAttempts });
+    }
+    if (response?.status !== 429 && isContextOverflow(message))
+      return failed(
+        `The conversation no longer fits the model's context window. Start a new chat, or choose a larger model. ${describeEndpoint(endpoint)} said: ${quoteServer(said, endpoint)}`,
+      );
+    if (response && !response.ok) {
+      const { status, headers } = response;
+      const mayPass =
+        status === 408 || status >= 500 || (status === 429 && !said.includes('insufficient_quota'));
+      const retry = {
+        maxAttempts: MAX_ATTEMPTS,
+        afterMs: retryAfterMs(headers.get('retry-after'), Date.now()),
+      };
+      return failed(describeStatus(endpoint, status, said), mayPass ? retry : undefined);
+    }
+    // Once part of an answer has been shown and paid for, trying again is the user's choice.
+    const mayPass = message.content.length === 0 && isRetryableAssistantError(message);
+    return failed(
+      `The answer from ${describeEndpoint(endpoint)} was cut off (${quoteServer(said, endpoint)}). Send a message to try again.`,
+      mayPass ? { maxAttempts: MAX_ATTEMPTS } : undefined,
+    );
+  }
+}
+
+/** The header holds either seconds or a date. */
+function retryAfterMs(header: string | null, now: number): number | undefined {
+  if (!header) return undefined;
+  const ms = Number.isNaN(Number(header)) ? Date.parse(header) - now : Number(header) * 1000;
+  return Number.isNaN(ms) ? undefined : Math.max(0, Math.ceil(ms));
+}

@@ -1,0 +1,119 @@
+import type * as pi from '@earendil-works/pi-ai';
+import * as z from 'zod';
+import { isJsonObject } from '../../json.ts';
+import type { ToolCall } from '../../tools/call.ts';
+import type { ToolSpec } from '../../tools/tool.ts';
+import type { Message, ModelMessage } from '../conversation.ts';
+import type { Answer } from '../engine.ts';
+import { toolName, wireName, wireSchema } from '../wire.ts';
+
+/** The order and signatures of an answer's blocks. Parsing into it drops what the event holds anyway. */
+const replaySchema = z.object({
+  api: z.string(),
+  provider: z.string(),
+  model: z.string(),
+  providerThinkingLevel: z.string().optional(),
+  content: z.array(
+    z.discriminatedUnion('type', [
+      z.object({ type: z.literal('text'), text: z.string(), textSignature: z.string().optional() }),
+      z.object({
+        type: z.literal('thinking'),
+        thinking: z.string(),
+        thinkingSignature: z.string().optional(),
+        redacted: z.boolean().optional(),
+      }),
+      z.object({ type: z.literal('toolCall'), thoughtSignature: z.string().optional() }),
+    ]),
+  ),
+});
+
+export function piAnswer(content: pi.AssistantMessage['content']): pi.AssistantMessage {
+  const none = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+  return {
+    role: 'assistant',
+    content,
+    api: '',
+    provider: '',
+    model: '',
+    usage: { ...none, totalTokens: 0, cost: { ...none, total: 0 } },
+    stopReason: 'stop',
+    timestamp: 0,
+  };
+}
+
+export function piSystemMessage(prompt: string, tools: ToolSpec[]): pi.SystemMessage {
+  const toolsAdded = tools.map(({ name, description, parameters }) => ({
+    name: wireName(name),
+    description,
+    parameters: wireSchema(parameters),
+  }));
+  return { role: 'system', content: prompt, toolsAdded, timestamp: 0 };
+}
+
+export function toPiMessage(message: Message): pi.Message {
+  switch (message.role) {
+    case 'user':
+      return { role: 'user', content: message.text, timestamp: 0 };
+    case 'assistant':
+      return replayed(message);
+    case 'tool':
+      return {
+        role: 'toolResult',
+        toolCallId: message.call.id,
+        toolName: wireName(message.call.tool),
+        content: [{ type: 'text', text: message.text || '(no output)' }],
+        isError: message.isError,
+        timestamp: 0,
+      };
+  }
+}
+
+function replayed({ text, calls, replay }: ModelMessage): pi.AssistantMessage {
+  const remaining = calls.map(toPiCall);
+  const saved = replaySchema.safeParse(replay).data;
+  if (!saved) return piAnswer([...(text ? [{ type: 'text', text } as const] : []), ...remaining]);
+  const content = saved.content.flatMap((block): pi.AssistantMessage['content'] =>
+    block.type === 'toolCall' ? remaining.splice(0, 1).map((call) => ({ ...call, ...block })) : [block],
+  );
+  return { ...piAnswer([]), ...saved, content };
+}
+
+export function toPiCall({ id, tool, arguments: args }: ToolCall): pi.ToolCall {
+  // Providers refuse a history in which a call's arguments are not an object.
+  return {
+    type: 'toolCall',
+    id,
+    name: wireName(tool),
+    arguments: isJsonObject(args) ? (args as pi.JsonObject) : {},
+  };
+}
+
+/** No call is taken from an answer that did not finish, since its arguments may be cut short. */
+export function toAnswer(message: pi.AssistantMessage, offered: ToolSpec[]): Answer {
+  const { content, usage, stopReason } = message;
+  const finished = stopReason === 'stop' || stopReason === 'toolUse';
+  const calls = content.filter((block) => block.type === 'toolCall');
+  return {
+    text: content.map((block) => (block.type === 'text' ? block.text : '')).join(''),
+    thinking: content.map((block) => (block.type === 'thinking' ? block.thinking : '')).join(''),
+    toolCalls: finished
+      ? calls.map((call) => ({
+          id: call.id,
+          tool: toolName(call.name, offered),
+          arguments: argumentsAsSent(call),
+        }))
+      : [],
+    usage: {
+      input: usage.input + usage.cacheRead + usage.cacheWrite,
+      output: usage.output,
+      cost: usage.cost.total,
+    },
+    ...(finished && { replay: replaySchema.safeParse(message).data }),
+    ...(!finished && stopReason !== 'length' && { incomplete: true }),
+  };
+}
+
+/** pi puts `{}` in place of malformed arguments, which might pass. The gate gets the model's text instead. */
+function argumentsAsSent({ arguments: parsed, argumentsError }: pi.ToolCall): unknown {
+  return argumentsError?.replace(/^.*?\nReceived arguments:\n/s, '') ?? parsed;
+}

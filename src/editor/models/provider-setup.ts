@@ -1,0 +1,114 @@
+import type { Endpoint } from '../../core/agent/models/endpoint.ts';
+import { listModels } from '../../core/agent/models/listing.ts';
+import { lacksKey, secretName } from '../../core/agent/models/models.ts';
+import type { Runtime } from '../../core/runtime.ts';
+import { plainLabel } from '../plain-text.ts';
+import {
+  askAddress,
+  askKey,
+  askModelId,
+  askWayForward,
+  modelItems,
+  pick,
+  whileWaiting,
+} from './questions.ts';
+
+const RETRY = 'Try Again';
+const ENTER_KEY = 'Enter a Key…';
+const CHANGE_ADDRESS = 'Change the Address…';
+const TYPE_ID = 'Type a Model ID…';
+
+type Action = typeof RETRY | typeof ENTER_KEY | typeof CHANGE_ADDRESS | typeof TYPE_ID;
+
+/** Gets one provider working and a model of it chosen. A key or address is saved only once it works or is used. */
+export class ProviderSetup {
+  private typedKey: string | undefined;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly provider: string,
+    /** In place of the configured one. */
+    private address?: string,
+  ) {}
+
+  /** The model's id, or undefined if the user gave up. */
+  async chooseModel(): Promise<string | undefined> {
+    for (;;) {
+      const endpoint = await this.endpoint();
+      const next = lacksKey(endpoint) ? ENTER_KEY : await this.offerModels(endpoint);
+      switch (next) {
+        case undefined:
+          return undefined;
+        case RETRY:
+          break;
+        case ENTER_KEY:
+          this.typedKey = await askKey(this.provider);
+          if (!this.typedKey) return undefined;
+          break;
+        case CHANGE_ADDRESS:
+          this.address = await askAddress(
+            this.address ?? this.runtime.models.configured(this.provider).baseUrl ?? endpoint.baseUrl,
+          );
+          if (!this.address) return undefined;
+          // It was meant for the old address.
+          this.typedKey = undefined;
+          break;
+        case TYPE_ID: {
+          const id = await askModelId();
+          if (id) await this.save(endpoint);
+          return id;
+        }
+        default:
+          return next.id;
+      }
+    }
+  }
+
+  private async offerModels(endpoint: Endpoint): Promise<Action | { id: string } | undefined> {
+    const listing = await whileWaiting(`Asking ${this.provider} for its models…`, listModels(endpoint));
+    // A key in config.json wins over a typed one, so that is the place to replace it.
+    const keyActions: Action[] = this.runtime.models.configured(this.provider).apiKey ? [] : [ENTER_KEY];
+
+    if ('problem' in listing) {
+      if (listing.keyRefused && !endpoint.key) return ENTER_KEY;
+      return listing.keyRefused
+        ? askWayForward<Action>(`${this.provider} refused the key`, listing.problem, [
+            ...keyActions,
+            RETRY,
+            TYPE_ID,
+          ])
+        : askWayForward<Action>(`Could not list the models of ${this.provider}`, listing.problem, [
+            RETRY,
+            CHANGE_ADDRESS,
+            TYPE_ID,
+          ]);
+    }
+    await this.save(endpoint);
+    const actions = ([TYPE_ID, ...keyActions, CHANGE_ADDRESS] satisfies Action[]).map((action) => ({
+      label: `$(edit) ${action}`,
+      action,
+      alwaysShow: true,
+    }));
+    const chosen = await pick(
+      [...modelItems(listing.models), ...actions],
+      plainLabel(`A model of ${this.provider}`),
+    );
+    return chosen && 'action' in chosen ? chosen.action : chosen;
+  }
+
+  private async endpoint(): Promise<Endpoint> {
+    const config = this.runtime.models.configured(this.provider);
+    const endpoint = await this.runtime.models.endpoint(this.provider, {
+      ...config,
+      baseUrl: this.address ?? config.baseUrl,
+    });
+    return this.typedKey
+      ? { ...endpoint, key: { value: this.typedKey, origin: 'that you entered' } }
+      : endpoint;
+  }
+
+  private async save(endpoint: Endpoint): Promise<void> {
+    if (this.address) await this.runtime.config.set(['providers', this.provider, 'baseUrl'], this.address);
+    if (this.typedKey) await this.runtime.secrets?.set(secretName(endpoint), this.typedKey);
+  }
+}
