@@ -1,4 +1,7 @@
 import type { JsonObject } from '../json.ts';
+import type { Extension } from './extension.ts';
+import { ErrorCode, RpcError } from './rpc-error.ts';
+import { dottedName } from './status.ts';
 
 const KEY_VALUE = /(?<!\S)([\p{L}_][\p{L}\p{N}_-]*)=(?:"([^"]*)"|'([^']*)'|(\S*))/gu;
 
@@ -8,4 +11,21 @@ export function commandArguments(text: string): JsonObject {
     ([, key = '', doubleQuoted, singleQuoted, bare]) => [key, doubleQuoted ?? singleQuoted ?? bare] as const,
   );
   return { ...Object.fromEntries(pairs), text };
+}
+
+/** The first of `extensions` that has `command` and, if `ext` is given, that name. Waits for those starting. */
+export async function commandOwner(
+  extensions: readonly Extension[],
+  ext: string | undefined,
+  command: string,
+  signal?: AbortSignal,
+): Promise<Extension> {
+  for (const extension of extensions) {
+    if (ext !== undefined && extension.name !== ext) continue;
+    await extension.settled(signal);
+    // One that is asked for by name and is down will say why, which helps more than "no such command".
+    if (extension.registry.commands.has(command) || (ext && !extension.connection)) return extension;
+  }
+  const name = ext ? dottedName(ext, command) : command;
+  throw new RpcError(ErrorCode.MethodNotFound, `There is no command ${name}.`);
 }

@@ -150,7 +150,6 @@ export const PARAMS = {
     thinking: optional(z.string()),
   }),
   'session/state': z.object({ context }),
-  'bus/publish': z.object({ topic: z.string(), payload: jsonObject }),
 };
 export type Params = { [M in keyof typeof PARAMS]: z.infer<(typeof PARAMS)[M]> };
 export type ToolUpdateParams = Params['tool/update'];

@@ -18,3 +18,8 @@ export interface ExtensionStatus {
   lastError?: string;
   pid?: number;
 }
+
+/** How people, models and hooks know an extension's tool or command. */
+export function dottedName(extension: string, name: string): string {
+  return `${extension}.${name}`;
+}

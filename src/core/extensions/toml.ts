@@ -54,12 +54,12 @@ class Entry {
     return Object.fromEntries([...this.children].map(([key, child]) => [key, child.toValue()]));
   }
 
-  private toValue(): unknown {
+  toValue(): unknown {
     if (this.children.has(0)) return [...this.children.values()].map((child) => child.toValue());
     return this.leaf ?? this.toTable();
   }
 
-  private fill(node: AST.TOMLContentNode): void {
+  fill(node: AST.TOMLContentNode): void {
     if (node.type === 'TOMLInlineTable') {
       for (const pair of node.body) this.add(pair);
     } else if (node.type === 'TOMLArray') {

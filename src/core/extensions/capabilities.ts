@@ -1,0 +1,16 @@
+import type { Manifest } from './manifest.ts';
+
+export type Capability = 'tools' | 'commands' | 'ui' | 'exec' | 'kv' | 'session' | 'bus' | 'providers';
+
+export function enabledCapabilities(manifest: Manifest): Record<Capability, boolean> {
+  const { tools, commands, ui, exec, kv, session } = manifest.capabilities;
+  return { tools, commands, ui, exec, kv, session, bus: false, providers: false };
+}
+
+/** A manifest that lists events bounds what the process may subscribe to. One that lists none does not. */
+export function effectiveSubscriptions(
+  declared: readonly string[],
+  requested: readonly string[],
+): Set<string> {
+  return new Set(declared.length === 0 ? requested : requested.filter((event) => declared.includes(event)));
+}

@@ -1,0 +1,146 @@
+import type { JsonObject } from '../json.ts';
+import { type Child, describeExit } from '../system/child.ts';
+import type { LogLevel } from '../system/log.ts';
+import { type Capability, enabledCapabilities } from './capabilities.ts';
+import type { DiscoveredExtension } from './discovery.ts';
+import { contextFor, newEpoch } from './epoch.ts';
+import { type Sender, serveMethod } from './methods.ts';
+import { PROTOCOL_VERSION, type Registrations } from './protocol.ts';
+import { Registry } from './registry.ts';
+import type { Setting } from './setting.ts';
+import { inSeconds } from './time-limits.ts';
+import { Calls } from './wire/calls.ts';
+import { EventQueue } from './wire/event-queue.ts';
+import { Heartbeat } from './wire/heartbeat.ts';
+import { Peer } from './wire/peer.ts';
+import { followStderr } from './wire/stderr.ts';
+
+export type ShutdownReason = 'reload' | 'quit';
+
+/** A process that ends closes its output first, and its exit code says more. */
+const EXIT_AFTER_OUTPUT_MS = 1000;
+
+/** One process of an extension. Its ids, tokens and registrations end with it, so none reaches the next. */
+export class Connection implements Sender {
+  readonly name: string;
+  readonly capabilities: Record<Capability, boolean>;
+  readonly registry: Registry;
+  readonly calls: Calls;
+  /** Resolves, with the cause, once the process is gone. */
+  readonly ended: Promise<string>;
+  epoch = newEpoch();
+  closing = false;
+  /** Whether it has ended without being asked to. */
+  crashed = false;
+
+  private readonly peer: Peer;
+  private readonly events: EventQueue;
+  private readonly heartbeat: Heartbeat;
+  /** Updates that overtake the handshake's reply are newer than it, and wait for it here. */
+  private earlyUpdates: Registrations[] | undefined = [];
+  private killedFor: string | undefined;
+
+  constructor(
+    readonly child: Child,
+    readonly discovered: DiscoveredExtension,
+    readonly setting: Setting,
+    private readonly registryChanged: () => void,
+  ) {
+    this.name = discovered.name;
+    this.capabilities = enabledCapabilities(discovered.manifest);
+    this.registry = new Registry(discovered.manifest.capabilities);
+    this.peer = new Peer(child.stdout, child.stdin, {
+      serve: (method, params, signal) => serveMethod(this, method, params, signal),
+      heard: () => this.heartbeat.heard(),
+      warn: (message) => this.log('warn', message),
+      stalled: () => this.kill('it stopped reading its input'),
+    });
+    this.calls = new Calls(this.peer);
+    this.events = new EventQueue(child.stdin, (event) =>
+      this.peer.notify('event', { ...event, context: contextFor(this.epoch, 'event') }),
+    );
+    const { idle } = setting.timeLimits;
+    this.heartbeat = new Heartbeat(idle, {
+      isBusy: () => this.calls.anyOpen || this.peer.isServing,
+      ping: () => void this.peer.request('ping', {}, AbortSignal.timeout(idle)).catch(() => undefined),
+      giveUp: () => this.kill('it did not answer two pings in a row'),
+    });
+    this.ended = this.awaitEnd();
+  }
+
+  /** If this rejects, the process is gone. */
+  async handshake(signal: AbortSignal): Promise<void> {
+    const { host, workspace, mode, uiCapabilities, timeLimits } = this.setting;
+    const params = {
+      protocol_version: PROTOCOL_VERSION,
+      host: { name: host.name, version: host.version },
+      workspace: { root: workspace.root, trusted: workspace.trusted },
+      mode,
+      ui_capabilities: uiCapabilities,
+      flags: this.discovered.flags ?? {},
+      capabilities_enabled: this.capabilities,
+    };
+    try {
+      const reply = await this.calls.make('initialize', params, { limitMs: timeLimits.handshake, signal });
+      for (const each of [reply.registrations ?? {}, ...(this.earlyUpdates ?? [])]) this.registry.add(each);
+      this.earlyUpdates = undefined;
+    } catch (error) {
+      this.child.kill();
+      await this.ended;
+      throw error;
+    }
+  }
+
+  register(registrations: Registrations): void {
+    if (this.earlyUpdates) return void this.earlyUpdates.push(registrations);
+    this.registry.add(registrations);
+    this.registryChanged();
+  }
+
+  emit(event: string, payload: JsonObject): void {
+    if (this.registry.subscriptions.has(event)) this.events.push(event, payload);
+  }
+
+  log(level: LogLevel, message: string): void {
+    this.setting.delegate.log(this.name, level, message);
+  }
+
+  /** Asks the process to end, and kills it if it has not done so in time. */
+  async close(reason: ShutdownReason): Promise<void> {
+    this.closing = true;
+    this.emit('session_shutdown', { reason });
+    this.events.flush();
+    // Its input stays open until it answers, so that it can still save its state.
+    const closeInput = (): void => void this.child.stdin.end();
+    this.peer.request('shutdown', {}).then(closeInput, closeInput);
+    const { shutdown } = this.setting.timeLimits;
+    const deadline = setTimeout(() => this.kill(`it did not stop within ${inSeconds(shutdown)}`), shutdown);
+    await this.ended;
+    clearTimeout(deadline);
+  }
+
+  private kill(cause: string): void {
+    if (this.killedFor) return;
+    this.killedFor = cause;
+    this.log('warn', `Killed, because ${cause}.`);
+    this.child.kill();
+  }
+
+  private async awaitEnd(): Promise<string> {
+    const lastWords = followStderr(this.child.stderr, (line) => this.log('info', line));
+    let mute: NodeJS.Timeout | undefined;
+    this.child.stdout.once('end', () => {
+      if (!this.closing) mute = setTimeout(() => this.kill('it closed its output'), EXIT_AFTER_OUTPUT_MS);
+    });
+
+    const exit = await this.child.exited;
+    clearTimeout(mute);
+    this.heartbeat.stop();
+    this.crashed = !this.closing;
+    const how = this.killedFor ?? (this.closing ? 'it was stopped' : `it ${describeExit(exit)}`);
+    const cause = [how, lastWords()].filter(Boolean).join('; its last output was: ');
+    this.peer.close(new Error(cause));
+    this.setting.delegate.extensionStopped(this.name);
+    return cause;
+  }
+}

@@ -1,0 +1,203 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { safeErrorText } from '../system/errors.ts';
+import type { LogLevel } from '../system/log.ts';
+import { unlessAborted } from './abort.ts';
+import { Connection } from './connection.ts';
+import type { DiscoveredExtension } from './discovery.ts';
+import { GuardRecord } from './guard-record.ts';
+import type { HookType } from './hooks.ts';
+import { launch } from './launch.ts';
+import { Registry } from './registry.ts';
+import { needsRestart } from './selection.ts';
+import type { Setting } from './setting.ts';
+import { dottedName, type ExtensionState, type ExtensionStatus } from './status.ts';
+import { inSeconds } from './time-limits.ts';
+
+type StartReason = 'startup' | 'reload' | 'restart';
+
+/** One extension across its processes: starts it, restarts it when it crashes, and knows how it stands. */
+export class Extension {
+  readonly name: string;
+  /** Set while a process is running and has shaken hands. */
+  connection: Connection | undefined;
+  /** Kept while the process is replaced, so that tools and commands do not come and go. */
+  registry: Registry;
+  guards: GuardRecord;
+
+  private state: ExtensionState | 'stopped' = 'stopped';
+  private lastError: string | undefined;
+  private crashes = 0;
+  /** Aborted by the next start or stop. Whatever was under way for an earlier generation then has no effect. */
+  private generation = new AbortController();
+  private transition: Promise<void> | undefined;
+  private announced = '';
+
+  constructor(
+    private discovered: DiscoveredExtension,
+    readonly setting: Setting,
+  ) {
+    this.name = discovered.name;
+    this.registry = new Registry(discovered.manifest.capabilities);
+    this.guards = new GuardRecord(discovered);
+  }
+
+  get isStopped(): boolean {
+    return this.state === 'stopped';
+  }
+
+  /** Whether a process is on its way up or down. */
+  get isChanging(): boolean {
+    return this.transition !== undefined;
+  }
+
+  /** Why it has no process. */
+  get whyDown(): string {
+    return (!this.isStopped && this.lastError) || 'it was stopped';
+  }
+
+  /** As `start`, but only if it is stopped or `discovered` is a different definition. */
+  async follow(discovered: DiscoveredExtension): Promise<string | undefined> {
+    if (this.isStopped || needsRestart(this.discovered, discovered)) return this.start(discovered);
+    this.discovered = discovered;
+    await this.settled();
+    return undefined;
+  }
+
+  /** Starts it afresh, in place of any process that it has. Resolves to the cause, if that failed. */
+  async start(discovered = this.discovered): Promise<string | undefined> {
+    const reason = this.isStopped ? 'startup' : 'reload';
+    if (discovered.dir === this.discovered.dir) this.guards.redefine(discovered);
+    else this.guards = new GuardRecord(discovered);
+    this.discovered = discovered;
+    this.crashes = 0;
+    this.lastError = undefined;
+    this.replaceProcess('starting', (signal) => this.connect(reason, signal));
+    await this.settled();
+    return this.state === 'failed' ? this.lastError : undefined;
+  }
+
+  async stop(): Promise<void> {
+    this.forgetRegistrations();
+    this.replaceProcess('stopped');
+    await this.settled();
+  }
+
+  /** Waits out a start or a stop, but not the pause before a restart. */
+  async settled(signal?: AbortSignal): Promise<void> {
+    while (this.transition) await unlessAborted(this.transition, signal);
+  }
+
+  /** Its process, once any start is over. Throws the cause if there is none. */
+  async connected(signal?: AbortSignal): Promise<Connection> {
+    while (this.isChanging) await this.settled(signal);
+    if (!this.connection) throw new Error(`it is not running: ${this.whyDown}`);
+    return this.connection;
+  }
+
+  /** `undefined` once it is stopped. */
+  status(): ExtensionStatus | undefined {
+    if (this.state === 'stopped') return undefined;
+    return {
+      name: this.name,
+      state: this.state,
+      tools: [...this.registry.tools.keys()].map((tool) => dottedName(this.name, tool)),
+      commands: [...this.registry.commands.values()],
+      hooks: this.registry.listedHooks ?? this.guards.hooks,
+      guardHooks: this.guards.hooks,
+      lastError: this.lastError,
+      pid: this.connection?.child.pid,
+    };
+  }
+
+  /** Tells the delegate the status, if it has changed. */
+  announce(): void {
+    const status = this.status();
+    const news = JSON.stringify([status, [...this.registry.tools.values()]]);
+    if (news === this.announced) return;
+    this.announced = news;
+    if (status) this.setting.delegate.statusChanged(status);
+  }
+
+  log(level: LogLevel, message: string): void {
+    this.setting.delegate.log(this.name, level, message);
+  }
+
+  /** It has blocked a call in this hook, or died in it. */
+  sawGuarding(hook: HookType): void {
+    this.guards.add(hook);
+    this.announce();
+  }
+
+  reportError(cause: string): void {
+    this.lastError = cause;
+    this.announce();
+  }
+
+  private replaceProcess(state: Extension['state'], next?: (signal: AbortSignal) => Promise<void>): void {
+    this.generation.abort();
+    this.generation = new AbortController();
+    const { signal } = this.generation;
+    const cleared = Promise.all([this.transition, this.connection?.close(next ? 'reload' : 'quit')]);
+    const transition = cleared
+      .then(() => next?.(signal))
+      .finally(() => {
+        if (this.transition === transition) this.transition = undefined;
+      });
+    this.transition = transition;
+    this.connection = undefined;
+    this.state = state;
+    this.announce();
+  }
+
+  private async connect(reason: StartReason, signal: AbortSignal): Promise<void> {
+    const { discovered } = this;
+    try {
+      signal.throwIfAborted();
+      await unlessAborted(Promise.resolve(discovered.beforeStart?.()), signal);
+      const child = await launch(discovered.manifest.run, discovered.dir);
+      const connection = new Connection(child, discovered, this.setting, () => this.announce());
+      await connection.handshake(signal);
+      if (signal.aborted) await connection.close('quit');
+      else this.adopt(connection, reason, signal);
+    } catch (error) {
+      if (!signal.aborted) this.fail(safeErrorText(error), reason === 'restart', signal);
+    }
+  }
+
+  private adopt(connection: Connection, reason: StartReason, signal: AbortSignal): void {
+    const since = performance.now();
+    void connection.ended.then((cause) => {
+      if (signal.aborted) return;
+      if (performance.now() - since >= this.setting.timeLimits.stable) this.crashes = 0;
+      this.fail(cause, true, signal);
+    });
+    this.connection = connection;
+    this.registry = connection.registry;
+    this.guards.shookHands(connection.registry);
+    this.state = 'running';
+    connection.emit('session_start', { reason });
+    this.announce();
+  }
+
+  private fail(cause: string, mayRestart: boolean, signal: AbortSignal): void {
+    const wait = mayRestart ? this.setting.timeLimits.restarts[this.crashes++] : undefined;
+    this.connection = undefined;
+    if (wait === undefined) {
+      this.state = 'failed';
+      this.forgetRegistrations();
+      this.log('error', `Failed: ${cause}`);
+    } else {
+      this.state = 'restarting';
+      this.log('error', `Restarting in ${inSeconds(wait)}: ${cause}`);
+      delay(wait, undefined, { signal }).then(
+        () => this.replaceProcess('restarting', (next) => this.connect('restart', next)),
+        () => undefined,
+      );
+    }
+    this.reportError(cause);
+  }
+
+  private forgetRegistrations(): void {
+    this.registry = new Registry(this.discovered.manifest.capabilities);
+  }
+}

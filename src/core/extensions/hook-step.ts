@@ -1,0 +1,69 @@
+import { safeErrorText } from '../system/errors.ts';
+import type { Connection } from './connection.ts';
+import { contextFor } from './epoch.ts';
+import type { Extension } from './extension.ts';
+import { applyPatch, hookDefaultTimeoutMs, type HookStep, UNFIT_PATCH } from './hook-policy.ts';
+import type { HookInputs, HookType } from './hooks.ts';
+import type { HookOutcome } from './protocol.ts';
+import { ErrorCode, RpcError } from './rpc-error.ts';
+
+export interface HookCall<H extends HookType> {
+  hook: H;
+  input: HookInputs[H];
+  /** The extensions whose own hooks led to this one. */
+  lineage: readonly string[];
+  signal?: AbortSignal;
+}
+
+/** Whether `extension` would have a say in `hook`. One that is starting may turn out to. */
+export function takesHook(extension: Extension, hook: HookType): boolean {
+  if (extension.isChanging) return true;
+  return extension.connection?.registry.takes(hook) ?? extension.guards.hooks.includes(hook);
+}
+
+/** One extension's part in a chain, or `undefined` if it has none. Rejects only when the signal aborts. */
+export async function hookStep<H extends HookType>(
+  extension: Extension,
+  call: HookCall<H>,
+): Promise<HookStep | undefined> {
+  const { hook, signal } = call;
+  while (extension.isChanging) await extension.settled(signal);
+  const { name, connection, guards } = extension;
+  if (!takesHook(extension, hook)) return undefined;
+  if (!connection) return { kind: 'failed', extension: name, cause: extension.whyDown };
+
+  try {
+    const outcome = await ask(connection, call);
+    if (outcome.action === 'block') extension.sawGuarding(hook);
+    return { kind: 'replied', extension: name, outcome };
+  } catch (error) {
+    signal?.throwIfAborted();
+    // A reload cut it short, so the new process decides.
+    if (connection.closing && !extension.isStopped) return hookStep(extension, call);
+    if (isUnknownMethod(error) && !connection.registry.listedHooks?.length) {
+      connection.registry.listedHooks = [];
+      guards.shookHands(connection.registry);
+      extension.announce();
+      return undefined;
+    }
+    const cause = safeErrorText(error);
+    extension.log('warn', `The ${hook} hook failed: ${cause}`);
+    if (connection.crashed) extension.sawGuarding(hook);
+    else if (!connection.closing) extension.reportError(cause);
+    return { kind: 'failed', extension: name, cause };
+  }
+}
+
+async function ask<H extends HookType>(connection: Connection, call: HookCall<H>): Promise<HookOutcome> {
+  const { hook, input, lineage, signal } = call;
+  const context = contextFor(connection.epoch, lineage.length > 0 ? 'nested_hook' : 'hook');
+  const limitMs = connection.discovered.manifest.hook_timeout_ms ?? hookDefaultTimeoutMs(hook);
+  const terms = { limitMs, signal, lineage: [...lineage, connection.name] };
+  const outcome = await connection.calls.make('hook', { hook, context, input }, terms);
+  if (outcome.action === 'modify' && !applyPatch(hook, input, outcome.patch)) throw new Error(UNFIT_PATCH);
+  return outcome;
+}
+
+function isUnknownMethod(error: unknown): boolean {
+  return error instanceof RpcError && error.code === ErrorCode.MethodNotFound;
+}

@@ -1,0 +1,209 @@
+import type { JsonObject } from '../json.ts';
+import { safeErrorText } from '../system/errors.ts';
+import type { Tool } from '../tools/tool.ts';
+import { commandOwner } from './commands.ts';
+import type { HostDelegate } from './delegate.ts';
+import type { DiscoveredExtension } from './discovery.ts';
+import { contextFor, newEpoch } from './epoch.ts';
+import { Extension } from './extension.ts';
+import { type AbsentGuard, HookChain } from './hook-chain.ts';
+import type {
+  CommandExecuteResult,
+  CommandRegistration,
+  Completion,
+  Context,
+  HostInfo,
+  Mode,
+  ShortcutRegistration,
+  Tier,
+  WorkspaceInfo,
+} from './protocol.ts';
+import { selectRunnable } from './selection.ts';
+import type { Setting } from './setting.ts';
+import { dottedName, type ExtensionStatus } from './status.ts';
+import { TIME_LIMITS, type TimeLimits } from './time-limits.ts';
+import { toolProxies } from './tool-proxy.ts';
+
+export type LoadFailure = [name: string, error: string];
+
+/** The extensions of one workspace: their hook chain, their tools and commands, and their lives. */
+export class ExtensionHost extends HookChain {
+  /** Stopped ones too, so that one which comes back waits for its old process to end. */
+  private readonly known = new Map<string, Extension>();
+  /** Absent when there is nothing more to run. */
+  private setting: Setting | undefined;
+
+  private constructor() {
+    super({ extensions: [], absentGuards: [] });
+  }
+
+  /** A host that runs nothing, and whose hooks let everything through. */
+  static empty(): ExtensionHost {
+    return new ExtensionHost();
+  }
+
+  static async load(
+    discovered: readonly DiscoveredExtension[],
+    hostInfo: HostInfo,
+    workspace: WorkspaceInfo,
+    mode: Mode,
+    uiCapabilities: readonly string[],
+    delegate: HostDelegate,
+    timeLimits: Partial<TimeLimits> = {},
+  ): Promise<{ host: ExtensionHost; failures: LoadFailure[] }> {
+    const host = ExtensionHost.empty();
+    host.setting = {
+      host: hostInfo,
+      workspace,
+      mode,
+      uiCapabilities,
+      delegate,
+      timeLimits: { ...TIME_LIMITS, ...timeLimits },
+      hooksWithout: (lineage) => new HookChain(host.lineup, lineage),
+    };
+    return { host, failures: await host.sync(discovered) };
+  }
+
+  /** Starts the new, restarts the changed and stops the gone, all at once. Reports the starts that failed. */
+  async sync(discovered: readonly DiscoveredExtension[]): Promise<LoadFailure[]> {
+    const { setting } = this;
+    if (!setting) return [];
+    const wanted = new Map(
+      selectRunnable(discovered, setting.workspace.trusted).map((definition) => {
+        const extension = this.known.get(definition.name) ?? new Extension(definition, setting);
+        this.known.set(definition.name, extension);
+        return [extension, definition];
+      }),
+    );
+    const gone = this.lineup.extensions.filter((extension) => !wanted.has(extension));
+    this.lineup.extensions = [...wanted.keys()];
+
+    const stopping = Promise.all(gone.map((extension) => extension.stop()));
+    const failures = await Promise.all(
+      [...wanted].map(async ([extension, definition]): Promise<LoadFailure[]> => {
+        const cause = await extension.follow(definition);
+        return cause === undefined ? [] : [[extension.name, cause]];
+      }),
+    );
+    await stopping;
+    return failures.flat();
+  }
+
+  /** These guards' hooks block, as broken, until the list is replaced. */
+  setAbsentGuards(guards: readonly AbsentGuard[]): void {
+    this.lineup.absentGuards = guards;
+  }
+
+  /** Applies to the next `sync`, and to processes that start from now on. */
+  setWorkspace(workspace: WorkspaceInfo): void {
+    if (this.setting) this.setting.workspace = workspace;
+  }
+
+  /** Replaces an extension's process, or revives a failed one. Rejects if the new one does not start. */
+  async reload(name: string): Promise<void> {
+    const extension = this.find(name);
+    if (!extension) throw new Error(`No extension "${name}" is loaded.`);
+    this.bumpEpoch(name);
+    const cause = await extension.start();
+    if (cause !== undefined) throw new Error(`The extension "${name}" did not start: ${cause}`);
+  }
+
+  /** For good. Guards stay in the chain, stopped, so that a call which comes late is blocked. */
+  async shutdownAll(): Promise<void> {
+    this.setting = undefined;
+    await Promise.all([...this.known.values()].map((extension) => extension.stop()));
+  }
+
+  statuses(): ExtensionStatus[] {
+    return this.lineup.extensions.flatMap((extension) => extension.status() ?? []);
+  }
+
+  /** Of those that have not failed, in load order. */
+  names(): string[] {
+    return this.statuses().flatMap(({ name, state }) => (state === 'failed' ? [] : [name]));
+  }
+
+  get length(): number {
+    return this.names().length;
+  }
+
+  isEmpty(): boolean {
+    return this.length === 0;
+  }
+
+  /** Good only for that extension, until it is next loaded. */
+  context(name: string, tier: Tier): Context {
+    const connection = this.find(name)?.connection;
+    if (!connection) throw new Error(`The extension "${name}" is not running.`);
+    return contextFor(connection.epoch, tier);
+  }
+
+  /** Voids every token that one extension holds. */
+  bumpEpoch(name: string): void {
+    const connection = this.find(name)?.connection;
+    if (connection) connection.epoch = newEpoch();
+  }
+
+  tools(): Tool[] {
+    return this.names().flatMap((name) => this.toolsFor(name));
+  }
+
+  /** One extension's tools that are not deferred. */
+  toolsFor(name: string): Tool[] {
+    const extension = this.find(name);
+    return extension ? toolProxies(extension).filter((tool) => !tool.deferred) : [];
+  }
+
+  deferredTools(): Tool[] {
+    return this.lineup.extensions.flatMap(toolProxies).filter((tool) => tool.deferred);
+  }
+
+  commands(): [extension: string, command: CommandRegistration][] {
+    return this.lineup.extensions.flatMap(({ name, registry }) => ownedBy(name, registry.commands.values()));
+  }
+
+  shortcuts(): [extension: string, shortcut: ShortcutRegistration][] {
+    return this.lineup.extensions.flatMap(({ name, registry }) => ownedBy(name, registry.shortcuts));
+  }
+
+  /** Without `ext`, the first extension in load order that has the command runs it. */
+  async runCommand(
+    ext: string | undefined,
+    command: string,
+    args: JsonObject,
+    signal?: AbortSignal,
+  ): Promise<CommandExecuteResult> {
+    const owner = await commandOwner(this.lineup.extensions, ext, command, signal);
+    try {
+      const { calls, setting } = await owner.connected(signal);
+      const params = { command, arguments: args, context: this.context(owner.name, 'command') };
+      return await calls.make('command/execute', params, { limitMs: setting.timeLimits.command, signal });
+    } catch (error) {
+      signal?.throwIfAborted();
+      const message = `The command ${dottedName(owner.name, command)} failed: ${safeErrorText(error)}`;
+      throw new Error(message, { cause: error });
+    }
+  }
+
+  /** Never rejects: someone is typing. */
+  async completeCommand(ext: string | undefined, command: string, partial: string): Promise<Completion[]> {
+    try {
+      const owner = await commandOwner(this.lineup.extensions, ext, command);
+      const { name, calls, setting } = await owner.connected();
+      const params = { command, partial, context: this.context(name, 'command') };
+      const reply = await calls.make('command/complete', params, { limitMs: setting.timeLimits.completion });
+      return reply.completions ?? [];
+    } catch {
+      return [];
+    }
+  }
+
+  private find(name: string): Extension | undefined {
+    const extension = this.known.get(name);
+    return extension?.isStopped ? undefined : extension;
+  }
+}
+
+function ownedBy<T>(owner: string, items: Iterable<T>): [string, T][] {
+  return Array.from(items, (item) => [owner, item]);
+}

@@ -1,0 +1,41 @@
+import { effectiveSubscriptions } from './capabilities.ts';
+import { hooksNamed } from './hook-policy.ts';
+import type { HookType } from './hooks.ts';
+import type { Manifest } from './manifest.ts';
+import type {
+  CommandRegistration,
+  Registrations,
+  ShortcutRegistration,
+  ToolRegistration,
+} from './protocol.ts';
+
+/** What one process has registered, as far as its manifest allows. */
+export class Registry {
+  readonly tools = new Map<string, ToolRegistration>();
+  readonly commands = new Map<string, CommandRegistration>();
+  readonly shortcuts: ShortcutRegistration[] = [];
+  readonly subscriptions = new Set<string>();
+  /** Exactly the hooks that it takes, or `undefined` while that is unknown and it gets them all. */
+  listedHooks: HookType[] | undefined;
+  /** Extensions written before there was a list of hooks name theirs among their subscriptions. */
+  subscribedHooks: HookType[] = [];
+
+  constructor(private readonly allowed: Manifest['capabilities']) {}
+
+  add({ tools = [], commands = [], shortcuts = [], subscriptions = [], hooks = [] }: Registrations): void {
+    if (this.allowed.tools) for (const tool of tools) this.tools.set(tool.name, tool);
+    if (this.allowed.commands) {
+      for (const command of commands) this.commands.set(command.name, command);
+      for (const shortcut of shortcuts) this.shortcuts.push(shortcut);
+    }
+    for (const event of effectiveSubscriptions(this.allowed.events, subscriptions)) {
+      this.subscriptions.add(event);
+    }
+    if (hooks.length > 0) this.listedHooks = hooksNamed(hooks);
+    this.subscribedHooks = hooksNamed([...this.subscribedHooks, ...subscriptions]);
+  }
+
+  takes(hook: HookType): boolean {
+    return this.listedHooks?.includes(hook) ?? true;
+  }
+}

@@ -1,0 +1,15 @@
+import type { HostDelegate } from './delegate.ts';
+import type { Hooks } from './hooks.ts';
+import type { HostInfo, Mode, WorkspaceInfo } from './protocol.ts';
+import type { TimeLimits } from './time-limits.ts';
+
+/** What all the extensions of one host run in. */
+export interface Setting {
+  readonly host: HostInfo;
+  workspace: WorkspaceInfo;
+  readonly mode: Mode;
+  readonly uiCapabilities: readonly string[];
+  readonly delegate: HostDelegate;
+  readonly timeLimits: TimeLimits;
+  hooksWithout(extensions: readonly string[]): Hooks;
+}

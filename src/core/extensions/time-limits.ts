@@ -1,0 +1,21 @@
+/** In milliseconds. A hook's limit comes from `hookDefaultTimeoutMs` or the manifest. */
+export const TIME_LIMITS = {
+  handshake: 10_000,
+  /** Since its last progress. */
+  tool: 120_000,
+  command: 120_000,
+  completion: 5000,
+  shutdown: 5000,
+  /** Silence before a ping. */
+  idle: 60_000,
+  /** The wait before each restart. After the last, a crash is final. */
+  restarts: [1000, 5000, 25_000],
+  /** A process that has run this long starts again from the first wait. */
+  stable: 60_000,
+};
+
+export type TimeLimits = typeof TIME_LIMITS;
+
+export function inSeconds(ms: number): string {
+  return `${ms / 1000} s`;
+}

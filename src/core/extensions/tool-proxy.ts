@@ -1,0 +1,44 @@
+import type { JsonObject } from '../json.ts';
+import { safeErrorText } from '../system/errors.ts';
+import type { Execution, Tool, ToolResult } from '../tools/tool.ts';
+import { contextFor } from './epoch.ts';
+import type { Extension } from './extension.ts';
+import type { ToolRegistration } from './protocol.ts';
+import { dottedName } from './status.ts';
+
+/** A proxy finds the extension's process anew for each call, so it outlasts a reload. */
+export function toolProxies(extension: Extension): Tool[] {
+  return [...extension.registry.tools.values()].map((registration) => ({
+    name: dottedName(extension.name, registration.name),
+    description: registration.description,
+    parameters: registration.parameters,
+    source: { kind: 'extension', name: extension.name },
+    deferred: registration.deferred ?? false,
+    readOnly: false,
+    prepare: (args) => ({
+      effect: { kind: 'unknown' },
+      execute: (execution) => execute(extension, registration, args, execution),
+    }),
+  }));
+}
+
+async function execute(
+  extension: Extension,
+  { name }: ToolRegistration,
+  args: JsonObject,
+  execution: Execution,
+): Promise<ToolResult> {
+  const { callId, signal } = execution;
+  try {
+    const { calls, epoch } = await extension.connected(signal);
+    const params = { call_id: callId, tool: name, arguments: args, context: contextFor(epoch, 'command') };
+    const terms = { limitMs: extension.setting.timeLimits.tool, signal, tool: execution };
+    const { content, is_error = false, details } = await calls.make('tool/execute', params, terms);
+    return { content, isError: is_error, details };
+  } catch (error) {
+    signal.throwIfAborted();
+    const cause = safeErrorText(error);
+    extension.log('warn', `The tool ${name} failed: ${cause}`);
+    return { content: `The extension "${extension.name}" failed: ${cause}`, isError: true };
+  }
+}

@@ -1,0 +1,99 @@
+import type * as z from 'zod';
+import type { JsonObject } from '../../json.ts';
+import type { ToolProgress } from '../../tools/tool.ts';
+import { RESULTS, type Results, type ToolUpdateParams } from '../protocol.ts';
+import { parseShape } from '../shapes.ts';
+import { inSeconds } from '../time-limits.ts';
+import { Clock } from './clock.ts';
+import type { Peer } from './peer.ts';
+
+export interface CallTerms {
+  limitMs: number;
+  signal?: AbortSignal;
+  /** For a hook: the extensions whose hooks led to it, its own included. */
+  lineage?: readonly string[];
+  /** For a tool: where its progress goes. */
+  tool?: { callId: string; progress: (update: ToolProgress) => void };
+}
+
+interface OpenCall extends CallTerms {
+  clock: Clock;
+  /** Once it has ended: whether it was cancelled or timed out. */
+  abandoned: Promise<boolean>;
+}
+
+const SCHEMAS: { [M in keyof Results]: z.ZodType<Results[M]> } = RESULTS;
+
+/** The requests that one process has yet to answer, and their clocks. */
+export class Calls {
+  private readonly open = new Set<OpenCall>();
+  private questions = 0;
+
+  constructor(private readonly peer: Peer) {}
+
+  get anyOpen(): boolean {
+    return this.open.size > 0;
+  }
+
+  async make<M extends keyof Results>(method: M, params: JsonObject, terms: CallTerms): Promise<Results[M]> {
+    const timeout = new AbortController();
+    const clock = new Clock(terms.limitMs, () =>
+      timeout.abort(new Error(`it did not answer ${method} within ${inSeconds(terms.limitMs)}`)),
+    );
+    const signal = terms.signal ? AbortSignal.any([terms.signal, timeout.signal]) : timeout.signal;
+    const reply = this.peer.request(method, params, signal);
+    const abandoned = reply.then(
+      () => false,
+      () => signal.aborted,
+    );
+    const call = { ...terms, clock, abandoned };
+
+    this.open.add(call);
+    if (this.questions === 0) clock.run();
+    try {
+      const malformed = (fault: string): Error => new Error(`its reply to ${method} is malformed: ${fault}`);
+      return parseShape(SCHEMAS[method], await reply, malformed);
+    } finally {
+      clock.stop();
+      this.open.delete(call);
+    }
+  }
+
+  /** Passes progress on and renews that call's time. False if no such call is open. */
+  reportProgress({ call_id, ...update }: ToolUpdateParams): boolean {
+    const calls = [...this.open].filter(({ tool }) => tool?.callId === call_id);
+    for (const { clock, tool } of calls) {
+      clock.renew();
+      tool?.progress(update);
+    }
+    return calls.length > 0;
+  }
+
+  /** The user's time is not the extension's. */
+  async whileAsking<T>(question: Promise<T>): Promise<T> {
+    this.questions++;
+    for (const { clock } of this.open) clock.stop();
+    try {
+      return await question;
+    } finally {
+      if (--this.questions === 0) for (const { clock } of this.open) clock.run();
+    }
+  }
+
+  /** The extensions whose hooks may have led to a request that arrives now. */
+  lineage(): string[] {
+    return [...this.open].flatMap(({ lineage }) => lineage ?? []);
+  }
+
+  /**
+   * Aborts if the call behind a request that arrives now is abandoned. A request does not say which call
+   * that is, so this waits until none of the calls open now can still want the answer.
+   */
+  originAbandoned(): AbortSignal {
+    const controller = new AbortController();
+    void Promise.all([...this.open].map((call) => call.abandoned)).then((abandoned) => {
+      if (abandoned.includes(true)) controller.abort();
+    });
+    return controller.signal;
+  }
+}

@@ -1,0 +1,55 @@
+import type { Writable } from 'node:stream';
+import type { JsonObject } from '../../json.ts';
+
+const CAPACITY = 1024;
+
+interface QueuedEvent extends JsonObject {
+  event: string;
+  seq?: number;
+  payload: JsonObject;
+}
+
+/** Holds events back while a process is not reading, and sheds the oldest rather than grow. */
+export class EventQueue {
+  private readonly waiting: QueuedEvent[] = [];
+  private nextSeq = 0;
+  private lost = 0;
+
+  constructor(
+    private readonly output: Writable,
+    /** Writes to `output`, or throws if the event cannot be sent. */
+    private readonly send: (event: QueuedEvent) => void,
+  ) {
+    output.on('drain', () => this.sendWhileRead());
+  }
+
+  push(event: string, payload: JsonObject): void {
+    this.waiting.push({ event, seq: this.nextSeq++, payload });
+    if (this.waiting.length > CAPACITY) {
+      this.waiting.shift();
+      this.lost++;
+    }
+    this.sendWhileRead();
+  }
+
+  /** Sends all that waits, read or not, so that it comes before a last request. */
+  flush(): void {
+    while (this.sendNext());
+  }
+
+  private sendWhileRead(): void {
+    while (!this.output.writableNeedDrain && this.sendNext());
+  }
+
+  private sendNext(): boolean {
+    const event = this.lost ? { event: 'events_lost', payload: { lost: this.lost } } : this.waiting.shift();
+    if (!event) return false;
+    this.lost = 0;
+    try {
+      this.send(event);
+    } catch {
+      this.lost++;
+    }
+    return true;
+  }
+}

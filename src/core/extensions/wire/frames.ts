@@ -1,0 +1,67 @@
+import * as z from 'zod';
+import type { JsonObject } from '../../json.ts';
+import { inMiB, LIMITS } from '../../limits.ts';
+import { requestId } from '../protocol.ts';
+import { ErrorCode, RpcError } from '../rpc-error.ts';
+import { optional } from '../shapes.ts';
+
+const jsonrpc = z.literal('2.0');
+
+const call = z.object({
+  jsonrpc,
+  id: optional(requestId),
+  method: z.string(),
+  params: z.unknown().optional(),
+});
+
+// One with neither result nor error still ends its request, which would otherwise wait out its time limit.
+const reply = z.object({
+  jsonrpc,
+  id: requestId.nullable(),
+  result: z.unknown().optional(),
+  error: optional(z.object({ code: z.int(), message: z.string() })),
+  method: z.never().optional(),
+  params: z.never().optional(),
+});
+
+const frame = z.union([call, reply]);
+
+export type Call = z.infer<typeof call>;
+export type Reply = z.infer<typeof reply>;
+
+export const TOO_LARGE = `a message is over the limit of ${inMiB(LIMITS.frameBytes)}`;
+export const TOO_DEEP = `a message is nested over the limit of ${LIMITS.frameDepth} levels`;
+
+/** `undefined` for a line that is not a message. */
+export function parseFrame(line: string): Call | Reply | 'too deep' | undefined {
+  if (!line.trimStart().startsWith('{')) return undefined;
+  if (nestsDeeperThan(LIMITS.frameDepth, line)) return 'too deep';
+  try {
+    return frame.safeParse(JSON.parse(line)).data;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The line to send. Berth keeps to the limits that it sets, so this throws past one. */
+export function encodeFrame(fields: JsonObject): string {
+  const line = JSON.stringify({ jsonrpc: '2.0', ...fields });
+  if (Buffer.byteLength(line) > LIMITS.frameBytes) throw new RpcError(ErrorCode.InvalidRequest, TOO_LARGE);
+  if (nestsDeeperThan(LIMITS.frameDepth, line)) throw new RpcError(ErrorCode.InvalidRequest, TOO_DEEP);
+  return `${line}\n`;
+}
+
+/** Judged on the text, so that nothing is built from a frame that will be refused. */
+export function nestsDeeperThan(limit: number, json: string): boolean {
+  let depth = 0;
+  let inString = false;
+  for (let index = 0; index < json.length; index++) {
+    const character = json[index];
+    if (character === '\\') index++;
+    else if (character === '"') inString = !inString;
+    else if (inString) continue;
+    else if (character === '}' || character === ']') depth--;
+    else if ((character === '{' || character === '[') && ++depth > limit) return true;
+  }
+  return false;
+}

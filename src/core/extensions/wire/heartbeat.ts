@@ -1,0 +1,36 @@
+const MISSES_ALLOWED = 2;
+
+interface Patient {
+  /** A process that is at work, or waiting for us, may have only one thread, and is not pinged. */
+  isBusy(): boolean;
+  ping(): void;
+  giveUp(): void;
+}
+
+/** Pings a process that has been silent for `idleMs`, and gives up on one that misses two pings in a row. */
+export class Heartbeat {
+  private readonly timer: NodeJS.Timeout;
+  private unanswered = 0;
+
+  constructor(
+    idleMs: number,
+    private readonly patient: Patient,
+  ) {
+    this.timer = setInterval(() => this.check(), idleMs);
+  }
+
+  heard(): void {
+    this.unanswered = 0;
+    this.timer.refresh();
+  }
+
+  stop(): void {
+    clearInterval(this.timer);
+  }
+
+  private check(): void {
+    if (this.patient.isBusy()) return;
+    if (this.unanswered++ < MISSES_ALLOWED) this.patient.ping();
+    else this.patient.giveUp();
+  }
+}
