@@ -22,13 +22,18 @@ export interface Tool extends ToolSpec {
 
 export interface PreparedCall {
   effect: Effect;
+  /** `execute` will only report a failure. That tells of the file's content, so it counts as reading it. */
+  doomed?: boolean;
   execute(execution: Execution): Promise<ToolResult>;
 }
 
-/** What a call would touch: permission is decided on this. Paths are absolute, with links resolved. */
+/**
+ * What a call would touch: permission is decided on this. Paths are absolute, with links resolved;
+ * `named` is the path before they were.
+ */
 export type Effect =
-  | { kind: 'read'; path: string }
-  | { kind: 'write'; path: string; diff: string }
+  | { kind: 'read'; path: string; named?: string }
+  | { kind: 'write'; path: string; named?: string; diff: string }
   | { kind: 'command'; command: string; cwd: string }
   | { kind: 'unknown' };
 
@@ -36,6 +41,8 @@ export interface Execution {
   callId: string;
   signal: AbortSignal;
   progress(update: ToolProgress): void;
+  /** For a tool that reads many files: whether this one may be shown only with the user's consent. */
+  isSecret(path: string): Promise<boolean>;
 }
 
 export interface ToolProgress {

@@ -1,0 +1,14 @@
+import { distance } from 'fastest-levenshtein';
+
+/** The candidate that `name` is most likely a slip for, if any is close. */
+export function didYouMean(name: string, candidates: Iterable<string>): string | undefined {
+  let best: string | undefined;
+  let limit = Math.max(2, Math.floor(name.length / 3));
+  for (const candidate of candidates) {
+    const edits = distance(name.toLowerCase(), candidate.toLowerCase());
+    if (edits > limit || edits >= name.length) continue;
+    best = candidate;
+    limit = edits - 1;
+  }
+  return best;
+}

@@ -1,0 +1,75 @@
+import { basename, dirname, join } from 'node:path';
+import * as z from 'zod';
+import { hasSecretName } from '../permissions/sensitive-paths.ts';
+import type { Tool } from '../tool.ts';
+import { defineTool, folderParameter } from './define.ts';
+import { globMatcher, search } from './ripgrep.ts';
+import { assertFile, reading, resolveTarget, shownPath } from './target.ts';
+
+const MAX_MATCHES = 200;
+const FLAGS = [
+  '--null',
+  '--with-filename',
+  '--line-number',
+  '--crlf',
+  '--max-columns=500',
+  '--max-columns-preview',
+];
+const MATCH = /^\.\/([^\0]*)\0(\d+):(.*?)\r?$/s;
+
+export function grepTool(ripgrep: string): Tool {
+  return defineTool({
+    name: 'grep',
+    description:
+      'Searches the content of files, and shows each match as path:line:text. ' +
+      'Leaves out what .gitignore names, binary files, and secret files such as .env.',
+    readOnly: true,
+    parameters: {
+      pattern: z.string().min(1).describe('A ripgrep regular expression; start it with (?i) to ignore case'),
+      path: folderParameter,
+      glob: z.string().optional().describe('Only files that match this, such as *.{ts,tsx}'),
+    },
+    async prepare({ pattern, path, glob }, cwd) {
+      const target = await resolveTarget(path, cwd);
+      const matchesGlob = globMatcher(glob || '*');
+      return reading(target, async (stats, execution) => {
+        const wholeFolder = stats.isDirectory();
+        if (!wholeFolder) {
+          assertFile(target, stats);
+          if (hasSecretName(target.named) || (await execution.isSecret(target.path))) {
+            throw new Error(
+              `grep skips ${target.shown}, which may hold secrets. read can show it, with approval.`,
+            );
+          }
+        }
+        const folder = wholeFolder ? target.path : dirname(target.path);
+
+        const label = async (file: string): Promise<string | undefined> => {
+          const named = wholeFolder ? join(target.named, file) : target.named;
+          const shown = shownPath(named, cwd);
+          if (!matchesGlob(file, shown) || hasSecretName(named)) return undefined;
+          return (await execution.isSecret(join(folder, file))) ? undefined : shown;
+        };
+        let current: { file: string; label: string | undefined } | undefined;
+
+        return search({
+          ripgrep,
+          folder,
+          args: [...FLAGS, `--regexp=${pattern}`, wholeFolder ? './' : `./${basename(target.path)}`],
+          separator: '\n',
+          async show(record) {
+            const [, file, line, text] = MATCH.exec(record) ?? [];
+            // Anything else is ripgrep's remark that a file is binary.
+            if (file === undefined)
+              return wholeFolder ? undefined : `${target.shown} is a binary file that matches.`;
+            if (current?.file !== file) current = { file, label: await label(file) };
+            return current.label && `${current.label}:${line}:${text}`;
+          },
+          limit: MAX_MATCHES,
+          ifNone: 'No matches.',
+          signal: execution.signal,
+        });
+      });
+    },
+  });
+}

@@ -1,0 +1,31 @@
+import type { Environment } from '../../system/child.ts';
+import type { Workspace } from '../../workspace.ts';
+import type { OpenDocuments } from '../documents.ts';
+import type { Tool } from '../tool.ts';
+import { bashTool } from './bash.ts';
+import { editTool } from './edit.ts';
+import { findTool } from './find.ts';
+import { grepTool } from './grep.ts';
+import { lsTool } from './ls.ts';
+import { readTool } from './read.ts';
+import { writeTool } from './write.ts';
+
+export interface BuiltinOptions {
+  workspace: Workspace;
+  /** The path of the binary. */
+  ripgrep: string;
+  documents?: OpenDocuments;
+  shellEnv: () => Environment;
+}
+
+export function builtinTools({ workspace, ripgrep, documents, shellEnv }: BuiltinOptions): Tool[] {
+  return [
+    readTool(documents),
+    lsTool(workspace),
+    findTool(ripgrep),
+    grepTool(ripgrep),
+    writeTool(documents),
+    editTool(documents),
+    bashTool(shellEnv),
+  ];
+}

@@ -1,0 +1,87 @@
+// Works on "byte strings", one character for each byte, so that no byte outside a match is ever decoded.
+
+interface Replacement {
+  oldText: string;
+  newText: string;
+  all: boolean;
+}
+
+const toByteString = (text: string): string => Buffer.from(text).toString('latin1');
+const withLf = (text: string): string => text.replaceAll('\r\n', '\n');
+
+/** Replaces text as `read` shows it, where every line ends in `\n`. Throws unless the match is clear. */
+export function replaceText(
+  bytes: Buffer,
+  { oldText, newText, all }: Replacement,
+): { bytes: Buffer; count: number } {
+  const file = bytes.toString('latin1');
+  const needle = toByteString(oldText);
+  const shown = withLf(file);
+  // A caller that spells out carriage returns is taken at its word.
+  const literal = !shown.includes(needle);
+  const starts = findMatches(literal ? file : shown, needle, all);
+  if (starts.length === 0) throw new Error(notFound(oldText));
+
+  const replacement = toByteString(oldText.includes('\r') ? newText : withLf(newText));
+  const edited = literal ? file.split(needle).join(replacement) : splice(file, starts, needle, replacement);
+  if (edited === file) throw new Error('old_text and new_text are the same, so there is nothing to change.');
+  return { bytes: Buffer.from(edited, 'latin1'), count: starts.length };
+}
+
+function findMatches(text: string, needle: string, all: boolean): number[] {
+  const starts: number[] = [];
+  // Matches that overlap still make a single replacement ambiguous.
+  const step = all ? needle.length : 1;
+  for (let at = text.indexOf(needle); at >= 0; at = text.indexOf(needle, at + step)) {
+    if (starts.push(at) > 1 && !all) {
+      const [first, second] = starts.map((start) => text.slice(0, start).split('\n').length);
+      throw new Error(
+        `old_text matches more than once, first on lines ${first} and ${second}. ` +
+          'Add the lines around it, or set replace_all.',
+      );
+    }
+  }
+  return starts;
+}
+
+function notFound(oldText: string): string {
+  return oldText.includes('\ufffd')
+    ? 'old_text was not found. \ufffd stands for bytes that are not UTF-8: choose text that leaves it out.'
+    : 'old_text was not found. Read the file again and copy the text exactly, with its indentation.';
+}
+
+/** `starts` count in the file as shown. A line that stays keeps its ending, and a new one takes its neighbour's. */
+function splice(file: string, starts: number[], needle: string, replacement: string): string {
+  const { kept, removed, added } = difference(needle, replacement);
+  const endings = file.match(/\r?\n/g) ?? [];
+  let position = 0;
+  let shownPosition = 0;
+  let line = 0;
+  const advanceTo = (goal: number): string => {
+    const from = position;
+    for (; shownPosition < goal; shownPosition++) {
+      if (file.startsWith('\r\n', position)) position++;
+      if (file[position++] === '\n') line++;
+    }
+    return file.slice(from, position);
+  };
+
+  let edited = '';
+  for (const start of starts) {
+    edited += advanceTo(start + kept);
+    let next = line;
+    advanceTo(start + kept + removed);
+    edited += added.replaceAll('\n', () => endings[Math.min(next++, line)] ?? endings.at(-1) ?? '\n');
+  }
+  return edited + file.slice(position);
+}
+
+/** Narrows a replacement to the part that differs. */
+function difference(before: string, after: string): { kept: number; removed: number; added: string } {
+  const shorter = Math.min(before.length, after.length);
+  let head = 0;
+  while (head < shorter && before[head] === after[head]) head++;
+  let tail = 0;
+  while (head + tail < shorter && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  return { kept: head, removed: before.length - head - tail, added: after.slice(head, after.length - tail) };
+}

@@ -1,0 +1,42 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import which from 'which';
+import { type Child, type Environment, startChild } from '../../system/child.ts';
+
+/** Nobody is there to quit a pager, close an editor or type a password. */
+const UNATTENDED: Environment = {
+  TERM: 'dumb',
+  NO_COLOR: '1',
+  PAGER: 'cat',
+  GIT_PAGER: 'cat',
+  GIT_EDITOR: 'false',
+  GIT_MERGE_AUTOEDIT: 'no',
+  GIT_TERMINAL_PROMPT: '0',
+  DEBIAN_FRONTEND: 'noninteractive',
+};
+
+// An empty pipe is not enough: programs such as ripgrep would search it in place of the folder.
+const WITHOUT_INPUT = 'exec "$BASH" -c -- "$1" bash </dev/null';
+
+export async function startShell(line: string, cwd: string, env: Environment): Promise<Child> {
+  if (!existsSync(cwd)) throw new Error(`The folder ${cwd} does not exist.`);
+  const child = await startChild({
+    command: await findBash(env.PATH),
+    args: ['--norc', '-c', WITHOUT_INPUT, 'bash', line],
+    cwd,
+    env: { ...env, ...UNATTENDED },
+  });
+  child.stdin.end();
+  return child;
+}
+
+async function findBash(path: string | undefined): Promise<string> {
+  if (process.platform !== 'win32') return (await which('bash', { path, nothrow: true })) ?? '/bin/bash';
+  // The bash.exe on PATH is usually WSL's, which sees other files. Git's is found from git.exe.
+  const gits = (await which('git', { path, all: true, nothrow: true })) ?? [];
+  const bash = gits
+    .flatMap((git) => ['..', '../..'].map((up) => join(dirname(git), up, 'bin', 'bash.exe')))
+    .find((candidate) => existsSync(candidate));
+  if (!bash) throw new Error('Commands need the bash of Git for Windows. Install it, and put git on PATH.');
+  return bash;
+}

@@ -1,0 +1,87 @@
+import type { Effect } from '../tool.ts';
+import type { Place } from './places.ts';
+import { type CommandRule, coversTool, type Rule, ruleProblem } from './rules.ts';
+import { allowsCommand, readPlainLine } from './shell-allow.ts';
+import { deniesCommand, type Match, possibleCommands } from './shell-deny.ts';
+import { suggestRule } from './suggest-rule.ts';
+
+export interface Rules {
+  allow: readonly Rule[];
+  deny: readonly Rule[];
+}
+
+export interface Action {
+  tool: string;
+  effect: Effect;
+  place: Place;
+  /** See `PreparedCall.doomed`. */
+  doomed?: boolean;
+}
+
+export interface Question {
+  /** The rules to offer. Together they allow the call. */
+  rules: string[];
+  warning?: string;
+  /** With no rule to offer: one that would allow the call, but much else too. */
+  sweepingRule?: string;
+}
+
+const SECRET = 'This file may hold secrets.';
+const OUTSIDE = 'This is outside the workspace.';
+const PROTECTED = 'Files here can run code or change what the agent may do.';
+
+/** The rule that forbids this tool or, given a command line, any command in it. */
+export function denyingRule(deny: readonly Rule[], tool: string, line?: string): Rule | undefined {
+  return (
+    deny.find((rule) => coversTool(rule, tool)) ??
+    (line === undefined ? undefined : matching(deny, line, 'yes'))
+  );
+}
+
+function matching(deny: readonly Rule[], line: string, match: Match): Rule | undefined {
+  const rules = commandRules(deny);
+  const commands = rules.length > 0 ? possibleCommands(line) : [];
+  return rules.find((rule) => commands.some((command) => deniesCommand(rule, command) === match));
+}
+
+/** What the user has to be asked before `action` goes ahead, if anything. */
+export function questionFor({ tool, effect, place, doomed }: Action, rules: Rules): Question | undefined {
+  const toolAllowed = rules.allow.some((rule) => coversTool(rule, tool));
+  const askForTool = (warning?: string): Question | undefined =>
+    toolAllowed ? undefined : { rules: tool.includes('*') || ruleProblem(tool) ? [] : [tool], warning };
+
+  if (place.secret) return { rules: [], warning: SECRET };
+  switch (effect.kind) {
+    case 'read':
+      return place.outside ? askForTool(OUTSIDE) : undefined;
+    case 'write':
+      if (place.outside) return { rules: [], warning: OUTSIDE };
+      if (doomed) return undefined;
+      return place.protected ? { rules: [], warning: PROTECTED } : askForTool();
+    case 'command': {
+      const near = matching(rules.deny, effect.command, 'maybe');
+      if (near) return { rules: [], warning: `This may run a command that ${near.text} denies.` };
+      if (toolAllowed) return undefined;
+      if (place.outside)
+        return { rules: [], warning: 'This runs outside the workspace.', sweepingRule: tool };
+      return questionForLine(tool, effect.command, commandRules(rules.allow));
+    }
+    case 'unknown':
+      return askForTool();
+  }
+}
+
+function questionForLine(tool: string, line: string, allow: CommandRule[]): Question | undefined {
+  const plain = readPlainLine(line);
+  if ('obstacle' in plain) return { rules: [], warning: `This line ${plain.obstacle}.`, sweepingRule: tool };
+  const open = plain.commands.filter((command) => !allow.some((rule) => allowsCommand(rule, command)));
+  if (open.length === 0) return undefined;
+  const rules = open.map(suggestRule);
+  return rules.every((rule) => rule !== undefined)
+    ? { rules: [...new Set(rules)] }
+    : { rules: [], sweepingRule: tool };
+}
+
+function commandRules(rules: readonly Rule[]): CommandRule[] {
+  return rules.filter((rule) => rule.kind === 'command');
+}

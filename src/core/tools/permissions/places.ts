@@ -1,0 +1,71 @@
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { isInside } from '../../system/files.ts';
+import type { Workspace } from '../../workspace.ts';
+import { realPath } from '../real-path.ts';
+import type { Effect } from '../tool.ts';
+import { hasProtectedName, hasSecretName, PROTECTED_NAMES, startsWithPrivateKey } from './sensitive-paths.ts';
+
+/** What matters about where a call acts. */
+export interface Place {
+  outside?: boolean;
+  secret?: boolean;
+  protected?: boolean;
+}
+
+interface Landmarks {
+  workspace: Workspace;
+  berthHome: string;
+  resultsFolder: string;
+}
+
+/** Gathers the facts that `decide` needs from the disk. A path is judged by its name and by where it leads. */
+export async function locate(effect: Effect, landmarks: Landmarks): Promise<Place> {
+  const isOutside = (path: string): boolean =>
+    !landmarks.workspace.folders.some((folder) => isInside(folder, path));
+  if (effect.kind === 'unknown') return {};
+  if (effect.kind === 'command') return { outside: isOutside(effect.cwd) };
+
+  const { path, named = path } = effect;
+  if (effect.kind === 'read' && dirname(path) === (await leadsTo(landmarks.resultsFolder))) return {};
+  return {
+    outside: isOutside(path),
+    secret: hasSecretName(named) || (await isSecret(path, landmarks.berthHome)),
+    protected: effect.kind === 'write' && (await isProtected(path, named, landmarks)),
+  };
+}
+
+export async function isSecret(path: string, berthHome: string): Promise<boolean> {
+  return (
+    hasSecretName(path) ||
+    path === (await leadsTo(join(berthHome, 'config.json'))) ||
+    startsWithPrivateKey(await firstBytes(path).catch(() => ''))
+  );
+}
+
+async function firstBytes(path: string): Promise<string> {
+  // Some files of the kernel's claim to be empty, and block when read.
+  const stats = await stat(path);
+  return stats.isFile() && stats.size > 0 ? text(createReadStream(path, { end: 100 })) : '';
+}
+
+async function isProtected(
+  path: string,
+  named: string,
+  { workspace, berthHome }: Landmarks,
+): Promise<boolean> {
+  const { folders } = workspace;
+  if (hasProtectedName(path, folders) || hasProtectedName(named, folders)) return true;
+  // `.vscode` may itself be a link to a folder with an ordinary name.
+  const roots = [
+    berthHome,
+    ...folders.flatMap((folder) => PROTECTED_NAMES.map((name) => join(folder, name))),
+  ];
+  return (await Promise.all(roots.map(leadsTo))).some((root) => isInside(root, path));
+}
+
+function leadsTo(path: string): Promise<string> {
+  return realPath(path).catch(() => path);
+}

@@ -1,0 +1,71 @@
+export interface CommandRule {
+  kind: 'command';
+  text: string;
+  words: string[];
+  /** The rule ends in `*`: any further arguments, or none. */
+  open: boolean;
+}
+
+export type Rule = CommandRule | { kind: 'tool'; text: string };
+
+const TOOL_GLOB = /^[^\s(),]+$/;
+const COMMAND_RULE = /^bash\((.*)\)$/s;
+const WORD = /(?:'[^']*'|"[^"]*"|[^\s'"])+/g;
+const QUOTED = /'([^']*)'|"([^"]*)"/g;
+
+/** Why `rule` is malformed, if it is. */
+export function ruleProblem(rule: string): string | undefined {
+  const parsed = parseRule(rule);
+  return typeof parsed === 'string' ? parsed : undefined;
+}
+
+/** Leaves out malformed rules, which are reported where they are written. */
+export function parseRules(rules: Iterable<string>): Rule[] {
+  return [...rules].map(parseRule).filter((rule) => typeof rule !== 'string');
+}
+
+function parseRule(text: string): Rule | string {
+  if (TOOL_GLOB.test(text)) return { kind: 'tool', text };
+  const body = COMMAND_RULE.exec(text)?.[1];
+  if (body === undefined) {
+    return 'a rule is a tool name such as edit or github.get_*, or a command such as bash(npm test *)';
+  }
+  if (/['"]/.test(body.replace(QUOTED, ''))) return 'a quote is not closed';
+
+  const written = Array.from(body.match(WORD) ?? []);
+  if (written.length === 0) return 'name a command, as in bash(npm test *)';
+  const open = written.at(-1) === '*';
+  if (open) written.pop();
+
+  const unquoted = written.join(' ').replace(QUOTED, '');
+  if (unquoted.includes('*')) return '* must be the last word and stand alone, as in bash(npm test *)';
+  if (/[|&;<>()`$\\]/.test(unquoted)) {
+    return 'a rule names one command in plain words: write a rule for each, and quote special characters';
+  }
+  return { kind: 'command', text, words: written.map((word) => word.replace(QUOTED, '$1$2')), open };
+}
+
+/** The rule for a command that is, or if `open` starts with, these words. */
+export function commandRuleText(words: readonly string[], open: boolean): string {
+  return `bash(${[...words.map(quoteWord), ...(open ? ['*'] : [])].join(' ')})`;
+}
+
+function quoteWord(word: string): string {
+  if (/^[\w@%+=:,./~-]+$/.test(word)) return word;
+  return word.includes("'") && !word.includes('"') ? `"${word}"` : `'${word.replaceAll("'", `'"'"'`)}'`;
+}
+
+/** Whether `rule` covers every call of `tool`. In its name, `*` stands for any text. */
+export function coversTool(rule: Rule, tool: string): boolean {
+  if (rule.kind !== 'tool') return false;
+  const [first = '', ...middle] = rule.text.split('*');
+  const last = middle.pop();
+  if (last === undefined) return tool === first;
+  let position = first.length;
+  for (const piece of middle) {
+    const found = tool.indexOf(piece, position);
+    if (found < 0) return false;
+    position = found + piece.length;
+  }
+  return tool.startsWith(first) && tool.slice(position).endsWith(last);
+}

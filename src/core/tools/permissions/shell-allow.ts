@@ -1,0 +1,97 @@
+import { forEachChild, parse, type Redirect, type SyntaxNode } from 'unbash';
+import type { CommandRule } from './rules.ts';
+import { commandWords, continuesMidWord, type ShellWord } from './shell-words.ts';
+
+/** Either every command that a line can run, or what in it keeps rules from vouching for it. */
+export type PlainLine = { commands: ShellWord[][] } | { obstacle: string };
+
+const ASSIGNMENT = 'sets a variable';
+const UNACCOUNTED = 'uses shell syntax that rules cannot account for';
+
+/** Syntax that does nothing of its own. Anything not named here or in `obstacleIn` is an obstacle. */
+const INERT = new Set<SyntaxNode['type']>([
+  'Statement',
+  'CompoundList',
+  'AndOr',
+  'Pipeline',
+  'Negation',
+  'Time',
+  'Subshell',
+  'BraceGroup',
+  'If',
+  'Elif',
+  'While',
+  'Redirected',
+  'FileDescriptor',
+  'Word',
+  'Literal',
+  'SingleQuoted',
+  'DoubleQuoted',
+  'AnsiCQuoted',
+  'Glob',
+  'SimpleExpansion',
+]);
+
+const SETS_VARIABLES = /^(declare|typeset|local|export|readonly|unset|let|read|readarray|mapfile|getopts)$/;
+
+export function readPlainLine(line: string): PlainLine {
+  if (continuesMidWord(line) || /[^\P{Cc}\t\n]/u.test(line)) return { obstacle: UNACCOUNTED };
+  const commands: ShellWord[][] = [];
+  let obstacle: string | undefined;
+  const visit = (node: SyntaxNode): void => {
+    obstacle ??= obstacleIn(node);
+    if (obstacle) return;
+    if (node.type === 'Command') commands.push(commandWords(node));
+    forEachChild(node, visit);
+  };
+  visit(parse(line));
+  if (commands.length === 0) obstacle ??= 'names no command';
+  return obstacle ? { obstacle } : { commands };
+}
+
+function obstacleIn(node: SyntaxNode): string | undefined {
+  switch (node.type) {
+    case 'Script':
+      return node.errors?.length ? 'could not be parsed' : undefined;
+    case 'Command':
+      return node.prefix.some(({ type }) => type === 'Assignment')
+        ? ASSIGNMENT
+        : obstacleInWords(commandWords(node));
+    case 'Redirect':
+      return touchesNoFile(node) ? undefined : 'redirects to or from a file';
+    case 'CommandExpansion':
+    case 'ProcessSubstitution':
+      return 'holds a substitution';
+    case 'ParameterExpansion':
+      return /^\$\{\w+\}$/.test(node.text) ? undefined : UNACCOUNTED;
+    case 'BraceExpansion':
+      // Braces expand first, so `{$,}` or `{Z..a}` could put together a substitution.
+      return /^\{([\w,/-]|\.(?!\.))*\}$/.test(node.text) ? undefined : UNACCOUNTED;
+    default:
+      return INERT.has(node.type) ? undefined : UNACCOUNTED;
+  }
+}
+
+function obstacleInWords([name, ...args]: ShellWord[]): string | undefined {
+  if (!name?.fixed) return UNACCOUNTED;
+  if (SETS_VARIABLES.test(name.text)) return ASSIGNMENT;
+  // These options take a variable's name, and bash runs any substitution in its subscript.
+  const mayBe = (option: RegExp) => (word: ShellWord) => !word.fixed || option.test(word.text);
+  if (name.text === 'printf' && args.slice(0, 1).some(mayBe(/^-v/))) return ASSIGNMENT;
+  if (name.text === 'wait' && args.some(mayBe(/^-.*p/))) return ASSIGNMENT;
+  if ((name.text === 'test' || name.text === '[') && args.some(mayBe(/^-v$/))) return UNACCOUNTED;
+  return undefined;
+}
+
+function touchesNoFile({ operator, target }: Redirect): boolean {
+  if (target?.text === '/dev/null') return true;
+  return (operator === '>&' || operator === '<&') && /^(\d|-)$/.test(target?.text ?? '');
+}
+
+/** Word for word: `bash(git status *)` covers neither `./git status` nor `git -C .. status`. */
+export function allowsCommand(rule: CommandRule, command: readonly ShellWord[]): boolean {
+  return (
+    (rule.open || command.length === rule.words.length) &&
+    rule.words.every((word, index) => command[index]?.fixed && command[index].text === word)
+  );
+}

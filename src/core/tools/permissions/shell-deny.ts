@@ -1,0 +1,101 @@
+import { type Command, forEachChild, parse, type SyntaxNode } from 'unbash';
+import type { CommandRule } from './rules.ts';
+import { commandWords, continuesMidWord, programName, type ShellWord, UNKNOWN_WORD } from './shell-words.ts';
+
+/** `maybe`: it depends on something that only running the line would tell. */
+export type Match = 'yes' | 'maybe' | 'no';
+
+const names = (list: string): Set<string> => new Set(list.split(' '));
+
+/** Programs whose arguments hold a command. Their options differ, so it may start at any word. */
+const WRAPPERS = names(
+  'builtin bunx busybox caffeinate chroot chrt command doas env exec find flock ionice nice nohup npx parallel ' +
+    'setsid ssh stdbuf strace sudo taskset time timeout unbuffer watch xargs',
+);
+const SHELLS = names('ash bash dash fish ksh sh zsh');
+/** Programs that may take a whole command line as one argument. */
+const LINE_TAKERS = new Set([...SHELLS, ...names('alias env eval flock parallel script ssh su trap watch')]);
+
+const MAX_NESTED_LINES = 6;
+/** How far into a wrapper's arguments its command is looked for. */
+const MAX_WRAPPER_WORDS = 64;
+
+/** Everything that `line` might run, however deeply it is wrapped. Errs towards finding too much. */
+export function possibleCommands(line: string, depth = 0): ShellWord[][] {
+  if (depth > MAX_NESTED_LINES) return [[UNKNOWN_WORD]];
+  const found: ShellWord[][][] = [];
+  const visit = (node: SyntaxNode): void => {
+    if (isUnreadable(node)) found.push([[UNKNOWN_WORD]]);
+    if (node.type === 'Command') {
+      const commands = unwrap(commandWords(node));
+      const lines = new Set(commands.flatMap((words) => linesGivenTo(words, node)));
+      found.push(commands);
+      for (const inner of lines) found.push(possibleCommands(inner, depth + 1));
+    }
+    forEachChild(node, visit);
+  };
+  visit(parse(line));
+  if (continuesMidWord(line)) found.push(possibleCommands(line.replaceAll('\\\n', ''), depth + 1));
+  return found.flat();
+}
+
+function isUnreadable(node: SyntaxNode): boolean {
+  if (node.type === 'Script') return Boolean(node.errors?.length);
+  return 'script' in node && node.script === undefined;
+}
+
+function unwrap(words: ShellWord[]): ShellWord[][] {
+  const [name, ...args] = words;
+  if (!name) return [];
+  const program = programName(name.text);
+  const onlyLooksUp = program === 'command' && /^-[vV]$/.test(args[0]?.text ?? '');
+  if (!WRAPPERS.has(program) || onlyLooksUp) return [words];
+
+  const added = words.some(({ text }) => programName(text) === 'xargs') ? [UNKNOWN_WORD] : [];
+  const starts = [...args.keys()].filter(
+    (at) => program !== 'find' || /^-(exec|ok)/.test(words[at]?.text ?? ''),
+  );
+  const inner = starts.slice(0, MAX_WRAPPER_WORDS).map((at) => [...args.slice(at), ...added]);
+  return [words, ...inner, ...(starts.length > MAX_WRAPPER_WORDS ? [[UNKNOWN_WORD]] : [])];
+}
+
+/** Stands in for a line that is not known until it runs. */
+const UNKNOWN_LINE = '$unknown';
+
+function linesGivenTo([name, ...args]: ShellWord[], { redirects }: Command): string[] {
+  const program = programName(name?.text ?? '');
+  if (!LINE_TAKERS.has(program)) return [];
+  const texts = args.map(({ text }) => text);
+  const lines = program === 'eval' ? [texts.join(' ')] : texts;
+  const readsInput = SHELLS.has(program) && texts.every((text) => text.startsWith('-'));
+  if (readsInput || args.some(({ fixed }) => !fixed)) lines.push(UNKNOWN_LINE);
+  for (const redirect of redirects) {
+    if (redirect.type === 'HereDoc') lines.push(redirect.body.text);
+    if (redirect.type === 'HereString') lines.push(redirect.target?.value ?? '');
+  }
+  return program === 'alias' ? lines.map((line) => line.slice(line.indexOf('=') + 1)) : lines;
+}
+
+/**
+ * Looser than an allow rule: the program may have a path, options may come before the rule's words
+ * (`git -C app push`), and an option in the rule may come anywhere (`git push origin --force`).
+ */
+export function deniesCommand(rule: CommandRule, [name, ...args]: readonly ShellWord[]): Match {
+  const [program, ...wanted] = rule.words;
+  if (program === undefined) return 'yes';
+  if (!name?.fixed) return 'maybe';
+  if (programName(name.text) !== programName(program)) return 'no';
+
+  let miss: Match = 'no';
+  let afterOption = false;
+  for (const { text, fixed } of args) {
+    const next = wanted[0];
+    if (next === undefined && rule.open) break;
+    if (text === next) wanted.shift();
+    else if (!fixed) miss = 'maybe';
+    else if (next === undefined) return miss;
+    else if (!afterOption && !text.startsWith('-') && !next.startsWith('-')) return miss;
+    afterOption = text.startsWith('-');
+  }
+  return wanted.length === 0 ? 'yes' : miss;
+}

@@ -1,0 +1,57 @@
+import { type OutputUnit, Validator } from '@cfworker/json-schema';
+import { isJsonObject, type JsonObject } from '../json.ts';
+import { safeErrorText } from '../system/errors.ts';
+import { oneLine } from '../system/text.ts';
+import type { ToolSpec } from './tool.ts';
+
+const MAX_PROBLEMS = 10;
+/** Failures that only say that something inside them failed. */
+const SUMMARIES = new Set(['properties', 'items', 'prefixItems', 'additionalProperties', '$ref', 'allOf']);
+
+const validators = new WeakMap<JsonObject, Validator>();
+
+/** What is wrong with these arguments, in words that a model can act on. */
+export function argumentsProblem({ name, parameters }: ToolSpec, args: JsonObject): string | undefined {
+  let errors: OutputUnit[];
+  try {
+    errors = validatorFor(parameters).validate(bareCopy(args)).errors;
+  } catch (error) {
+    return `The arguments could not be checked against the schema of ${name}: ${safeErrorText(error)}`;
+  }
+  if (errors.length === 0) return undefined;
+  const known = isJsonObject(parameters.properties) ? Object.keys(parameters.properties) : [];
+  return [
+    `Invalid arguments for ${name}:`,
+    ...describe(errors).slice(0, MAX_PROBLEMS),
+    ...(known.length > 0 ? [`Its parameters are: ${known.join(', ')}.`] : []),
+  ].join('\n');
+}
+
+function validatorFor(schema: JsonObject): Validator {
+  const draft = typeof schema.$schema === 'string' && schema.$schema.includes('draft-04') ? '4' : '2020-12';
+  // The validator writes into the schema that it is given.
+  const validator = validators.get(schema) ?? new Validator(structuredClone(schema), draft, false);
+  validators.set(schema, validator);
+  return validator;
+}
+
+/** The validator looks for keys with `in`, which would find `constructor` on any ordinary object. */
+function bareCopy(args: JsonObject): unknown {
+  return JSON.parse(JSON.stringify(args), (_key, value: unknown): unknown =>
+    isJsonObject(value) ? Object.setPrototypeOf(value, null) : value,
+  );
+}
+
+function describe(errors: OutputUnit[]): string[] {
+  // A known property with a bad value is reported a second time, as if it were not known.
+  const explained = new Set(
+    errors.filter(({ keyword }) => keyword !== 'false').map((unit) => unit.instanceLocation),
+  );
+  return errors
+    .filter(({ keyword }) => !SUMMARIES.has(keyword))
+    .filter(({ keyword, instanceLocation }) => keyword !== 'false' || !explained.has(instanceLocation))
+    .map(({ keyword, instanceLocation, error }) => {
+      const where = decodeURI(instanceLocation.slice(2)) || 'arguments';
+      return `- ${oneLine(`${where}: ${keyword === 'false' ? 'not a known parameter.' : error}`, 500)}`;
+    });
+}
