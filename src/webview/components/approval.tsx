@@ -1,0 +1,99 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { ApprovalAnswer, ApprovalRequest } from '../../core/tools/call.ts';
+import { post } from '../host.ts';
+import { spelledOut } from '../verbatim.ts';
+import { Arguments, Diff, Verbatim } from './code.tsx';
+import { focusComposer, isPlainEnter } from './composer.tsx';
+import { Notice } from './notices.tsx';
+
+/** Never takes the focus: a key meant for the composer must not answer it. */
+export function Approval({ request }: { request: ApprovalRequest }): VNode {
+  const { callId, caller, tool, warning, rules } = request;
+  const [reason, setReason] = useState('');
+  const denial: ApprovalAnswer = { decision: 'deny', reason: reason.trim() || undefined };
+
+  function respond(answer: ApprovalAnswer): void {
+    post({ type: 'answer', callId, answer });
+    focusComposer();
+  }
+
+  // The second half of a double click would land on the next question, unread.
+  const button = (label: string, answer: ApprovalAnswer, kind = 'secondary'): VNode => (
+    <button type="button" class={kind} onClick={(event) => event.detail <= 1 && respond(answer)}>
+      {label}
+    </button>
+  );
+
+  return (
+    <div class="approval" role="group" aria-label={`Approve ${tool}`}>
+      {caller !== 'agent' && <Notice level="info">Asked by {caller}, not by the agent.</Notice>}
+      <Subject request={request} />
+      {warning && <Notice level="warn">{warning}</Notice>}
+      <div class="buttons">
+        {button('Allow once', { decision: 'once' }, 'primary')}
+        {rules.length > 0 && button('Allow for this session', { decision: 'session' })}
+        {rules.length > 0 && button('Always allow', { decision: 'always' })}
+      </div>
+      {rules.length > 0 && (
+        <div class="rules muted small">
+          For this session or always, allows
+          {rules.map((rule) => (
+            <code>{spelledOut(rule)}</code>
+          ))}
+        </div>
+      )}
+      <div class="denial">
+        <input
+          type="text"
+          aria-label="Reason for denying"
+          placeholder="Reason (optional)"
+          value={reason}
+          onInput={(event) => setReason(event.currentTarget.value)}
+          onKeyDown={(event) => {
+            if (!isPlainEnter(event)) return;
+            event.preventDefault();
+            respond(denial);
+          }}
+        />
+        {button('Deny', denial)}
+      </div>
+    </div>
+  );
+}
+
+function Subject({ request }: { request: ApprovalRequest }): VNode {
+  const { effect, tool } = request;
+  switch (effect.kind) {
+    case 'command':
+      return (
+        <>
+          <strong>Run this command?</strong>
+          <Verbatim text={effect.command} />
+          <div class="muted small">in {spelledOut(effect.cwd)}</div>
+        </>
+      );
+    case 'write':
+      return (
+        <>
+          <strong>Make this change?</strong>
+          <div class="muted small">{spelledOut(effect.path)}</div>
+          <Diff diff={effect.diff} />
+        </>
+      );
+    case 'read':
+      return (
+        <>
+          <strong>Read this?</strong>
+          <Verbatim text={effect.path} />
+        </>
+      );
+    case 'unknown':
+      return (
+        <>
+          <strong>Call {spelledOut(tool)}?</strong>
+          <Arguments value={request.arguments} />
+        </>
+      );
+  }
+}

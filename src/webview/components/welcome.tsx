@@ -1,0 +1,50 @@
+import type { VNode } from 'preact';
+import { plural } from '../../core/system/text.ts';
+import type { Setup } from '../messages.ts';
+import { HostButton, Icon } from './controls.tsx';
+
+export function Welcome({ setup }: { setup: Setup }): VNode {
+  return (
+    <div class="welcome">
+      <Icon name="comment-discussion" />
+      {setup.model ? (
+        <>
+          <h1>What shall we work on?</h1>
+          <p>
+            The agent reads and searches this workspace.{' '}
+            {setup.trusted && 'It asks before it edits a file or runs a command, unless your rules allow it.'}
+          </p>
+        </>
+      ) : (
+        <>
+          <h1>Choose a model to begin</h1>
+          <p>Use a provider’s API key, a model on your own machine, or one that the editor offers.</p>
+          <HostButton primary message={{ type: 'select_model' }}>
+            Select Model…
+          </HostButton>
+        </>
+      )}
+    </div>
+  );
+}
+
+/** Stays above the conversation for as long as something holds the agent back. */
+export function Banners({ setup: { trusted, waiting } }: { setup: Setup }): VNode | null {
+  if (!trusted) {
+    return (
+      <aside class="banner" aria-label="Restricted Mode">
+        <Icon name="shield" />
+        <p>In Restricted Mode the agent is read-only, and the project’s extensions are off.</p>
+        <HostButton message={{ type: 'manage_trust' }}>Manage Trust</HostButton>
+      </aside>
+    );
+  }
+  if (waiting === 0) return null;
+  return (
+    <aside class="banner" aria-label="Project approval">
+      <Icon name="extensions" />
+      <p>This project has {plural(waiting, 'item')} waiting for your approval.</p>
+      <HostButton message={{ type: 'review_project' }}>Review</HostButton>
+    </aside>
+  );
+}

@@ -1,0 +1,23 @@
+import '@vscode/codicons/dist/codicon.css';
+import './styles/base.css';
+import './styles/layout.css';
+import './styles/messages.css';
+import './styles/calls.css';
+import { render } from 'preact';
+import { Chat } from './components/chat.tsx';
+import { post } from './host.ts';
+
+// Captured, because VS Code's own listener would open the link a second time.
+document.addEventListener(
+  'click',
+  (event) => {
+    const link = event.target instanceof Element && event.target.closest('a');
+    if (!link) return;
+    event.preventDefault();
+    event.stopPropagation();
+    post({ type: 'open_link', url: link.href });
+  },
+  { capture: true },
+);
+
+render(<Chat />, document.body);

@@ -1,0 +1,109 @@
+// Markdown becomes elements that are chosen here, never HTML, so no text can add a tag or an attribute.
+import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
+import type { ComponentChildren } from 'preact';
+
+/** Deeper nesting is shown as it was written. */
+const MAX_DEPTH = 24;
+const HEADINGS = ['h1', 'h2', 'h3', 'h4', 'h5', 'h6'] as const;
+/** The lexer resolves numeric references and leaves named ones to the browser's HTML parser. */
+const ENTITIES = new Map(
+  Object.entries({ amp: '&', lt: '<', gt: '>', quot: '"', apos: "'", nbsp: '\u00a0' }),
+);
+
+export function renderMarkdown(text: string): ComponentChildren {
+  try {
+    return renderAll(Lexer.lex(text, { gfm: true, breaks: true }), 0);
+  } catch {
+    // Thousands of nested quotes or lists overflow the lexer's stack.
+    return <p class="literal">{text}</p>;
+  }
+}
+
+function renderAll(tokens: Token[], depth: number): ComponentChildren {
+  // Only an extension of marked adds other kinds of token.
+  return (tokens as MarkedToken[]).map((token) => (depth > MAX_DEPTH ? token.raw : render(token, depth + 1)));
+}
+
+function render(token: MarkedToken, depth: number): ComponentChildren {
+  const inner = 'tokens' in token && token.tokens && renderAll(token.tokens, depth);
+  switch (token.type) {
+    case 'text':
+      return inner || withoutEntities(token.text);
+    case 'escape':
+      return token.text;
+    case 'html':
+      return token.block ? <p class="literal">{token.text.trimEnd()}</p> : token.text;
+    case 'image':
+      return token.text || token.href;
+    case 'link':
+      return link(token, token.autolink ? token.text : inner);
+    case 'paragraph':
+      return <p>{inner}</p>;
+    case 'heading': {
+      const Heading = HEADINGS[token.depth - 1] ?? 'h6';
+      return <Heading>{inner}</Heading>;
+    }
+    case 'strong':
+      return <strong>{inner}</strong>;
+    case 'em':
+      return <em>{inner}</em>;
+    case 'del':
+      return <del>{inner}</del>;
+    case 'codespan':
+      return <code>{token.text}</code>;
+    case 'code':
+      return <pre tabIndex={0}>{token.text}</pre>;
+    case 'blockquote':
+      return <blockquote>{inner}</blockquote>;
+    case 'list': {
+      const items = renderAll(token.items, depth);
+      return token.ordered ? <ol start={Number(token.start)}>{items}</ol> : <ul>{items}</ul>;
+    }
+    case 'list_item':
+      return <li>{inner}</li>;
+    case 'checkbox':
+      return token.checked ? '☑ ' : '☐ ';
+    case 'table':
+      return table(token, depth);
+    case 'br':
+      return <br />;
+    case 'hr':
+      return <hr />;
+    case 'space':
+    case 'def':
+      return null;
+  }
+}
+
+/** Only a web address becomes a link, and a label never hides which host it leads to. */
+function link({ href, text, autolink }: Tokens.Link, label: ComponentChildren): ComponentChildren {
+  const url = URL.parse(autolink ? href : withoutEntities(href));
+  if (url?.protocol !== 'https:' && url?.protocol !== 'http:') return label;
+  const showsItself = !url.username && !url.password && [text, `${text}/`].includes(url.href);
+  return [
+    <a href={url.href} title={url.href}>
+      {label}
+    </a>,
+    !showsItself && <span class="muted"> ({url.host})</span>,
+  ];
+}
+
+function table({ header, rows }: Tokens.Table, depth: number): ComponentChildren {
+  const row = (cells: Tokens.TableCell[], Cell: 'th' | 'td'): ComponentChildren => (
+    <tr>
+      {cells.map(({ align, tokens }) => (
+        <Cell class={align ?? undefined}>{renderAll(tokens, depth)}</Cell>
+      ))}
+    </tr>
+  );
+  return (
+    <table tabIndex={0}>
+      <thead>{row(header, 'th')}</thead>
+      <tbody>{rows.map((cells) => row(cells, 'td'))}</tbody>
+    </table>
+  );
+}
+
+function withoutEntities(text: string): string {
+  return text.replace(/&(\w+);/g, (written, name: string) => ENTITIES.get(name) ?? written);
+}

@@ -1,0 +1,129 @@
+import type { RunResult, SessionEvent } from '../core/agent/events.ts';
+import type { ApprovalRequest, CallOutcome } from '../core/tools/call.ts';
+import type { ToolProgress } from '../core/tools/tool.ts';
+import { isJsonObject } from '../core/json.ts';
+
+type EventOf<Type extends SessionEvent['type']> = Extract<SessionEvent, { type: Type }>;
+
+export interface AnswerRow {
+  type: 'answer';
+  text: string;
+  thinking: string;
+  incomplete?: boolean;
+}
+
+export interface CallRow {
+  type: 'call';
+  callId: string;
+  tool: string;
+  arguments: unknown;
+  caller: string;
+  /** The question that the user has yet to answer. */
+  approval?: ApprovalRequest;
+  progress?: ToolProgress;
+  /** What the call changes in a file. */
+  diff?: string;
+  outcome?: CallOutcome;
+}
+
+export type Row =
+  | AnswerRow
+  | CallRow
+  | RunResult
+  | EventOf<'user_message' | 'extension_message' | 'notice' | 'retry'>;
+
+export interface Transcript {
+  /** Rows are only appended or replaced, so a row's index is its identity. */
+  readonly rows: readonly Row[];
+  /** The answer that is arriving. It is kept apart so that a token touches no row. */
+  readonly streaming?: AnswerRow;
+  readonly running: boolean;
+  /** The calls that wait for the user. */
+  readonly asking: readonly string[];
+  /** By extension. */
+  readonly widgets: ReadonlyMap<string, string>;
+}
+
+export const EMPTY_TRANSCRIPT: Transcript = { rows: [], running: false, asking: [], widgets: new Map() };
+
+const NO_ANSWER: AnswerRow = { type: 'answer', text: '', thinking: '' };
+
+/** The transcript after `events`. Whatever they leave alone keeps its identity, and so is not drawn again. */
+export function applyEvents(before: Transcript, events: readonly SessionEvent[]): Transcript {
+  let { streaming, running, asking, widgets } = before;
+  let copy: Row[] | undefined;
+  const rows = (): Row[] => (copy ??= [...before.rows]);
+
+  function updateCall(callId: string, change: (call: CallRow) => Partial<CallRow>): void {
+    const index = rows().findLastIndex((row) => row.type === 'call' && row.callId === callId);
+    const call = rows()[index];
+    if (call?.type !== 'call' || call.outcome) return;
+    const changed = { ...call, ...change(call) };
+    rows()[index] = changed;
+    asking = [...asking.filter((id) => id !== callId), ...(changed.approval ? [callId] : [])];
+  }
+
+  for (const event of events) {
+    switch (event.type) {
+      case 'run_start':
+        running = true;
+        break;
+      case 'message_start':
+        streaming = undefined;
+        break;
+      case 'message_delta':
+        streaming ??= NO_ANSWER;
+        streaming = { ...streaming, [event.part]: streaming[event.part] + event.text };
+        break;
+      case 'message_end': {
+        const { text, thinking, incomplete } = event;
+        if (text.trim() || thinking.trim()) rows().push({ type: 'answer', text, thinking, incomplete });
+        streaming = undefined;
+        break;
+      }
+      case 'tool_start':
+        rows().push({ ...event, type: 'call' });
+        break;
+      case 'tool_progress':
+        updateCall(event.callId, () => ({ progress: event }));
+        break;
+      case 'approval_request':
+        updateCall(event.callId, () => ({ approval: event, diff: diffIn(event.effect) }));
+        break;
+      case 'approval_answer':
+        updateCall(event.callId, () => ({ approval: undefined }));
+        break;
+      case 'tool_end':
+        updateCall(event.callId, ({ diff }) => ({
+          outcome: event,
+          diff: diffIn(event.details) ?? diff,
+          approval: undefined,
+          progress: undefined,
+        }));
+        break;
+      case 'result':
+        if (streaming) rows().push({ ...streaming, incomplete: true });
+        rows().push(event);
+        streaming = undefined;
+        running = false;
+        break;
+      case 'user_message':
+      case 'extension_message':
+      case 'notice':
+      case 'retry':
+        rows().push(event);
+        break;
+      case 'widget':
+        widgets = new Map([...new Map(widgets).set(event.extension, event.text)].filter(([, text]) => text));
+        break;
+      case 'title':
+      case 'extension_entry':
+        break;
+    }
+  }
+  return { rows: copy ?? before.rows, streaming, running, asking, widgets };
+}
+
+function diffIn(value: unknown): string | undefined {
+  return isJsonObject(value) && typeof value.diff === 'string' ? value.diff : undefined;
+}

@@ -1,0 +1,131 @@
+import * as fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import type { SessionEvent } from '../../src/core/agent/events.ts';
+import { initialState, nextState, type PageAction } from '../../src/webview/page-state.ts';
+import { applyEvents, EMPTY_TRANSCRIPT } from '../../src/webview/transcript.ts';
+
+const usage = { input: 1, output: 1, cost: 0 };
+const delta = (text, part = 'text') => ({ type: 'message_delta', id: 'm', part, text });
+const end = (text) => ({ type: 'message_end', id: 'm', text, thinking: '', toolCalls: [], usage });
+const start = (callId) => ({ type: 'tool_start', callId, tool: 'edit', arguments: {}, caller: 'agent' });
+const ask = (callId) => ({ type: 'approval_request', callId, effect: { kind: 'write', diff: '+new' } });
+const allow = (callId) => ({ type: 'approval_answer', callId, decision: 'once' });
+const progress = (callId) => ({ type: 'tool_progress', callId, message: 'half' });
+const finish = (callId, more = {}) => ({ type: 'tool_end', callId, status: 'ok', content: '', ...more });
+const result = (stopReason = 'done') => ({ type: 'result', stopReason, usage });
+const prompt = (text, from?) => ({ type: 'user_message', text, from });
+const widget = (extension, text) => ({ type: 'widget', extension, text });
+
+const after = (...events: object[]) => applyEvents(EMPTY_TRANSCRIPT, events as SessionEvent[]);
+
+describe('the transcript', () => {
+  test('adds up tokens until the finished message replaces them', () => {
+    const tokens = [delta('Hm', 'thinking'), delta('a sec'), delta('ret')];
+    expect(after(...tokens).streaming).toMatchObject({ thinking: 'Hm', text: 'a secret' });
+    expect(after(...tokens, end('withheld'))).toMatchObject({
+      streaming: undefined,
+      rows: [{ text: 'withheld', thinking: '' }],
+    });
+  });
+
+  test('has no row for a message that only calls tools', () => {
+    expect(after(end('\n'), start('a')).rows).toMatchObject([{ type: 'call' }]);
+  });
+
+  test('keeps what was streamed when a run ends in the middle of a message', () => {
+    expect(after({ type: 'run_start' }, delta('Half'), result('stopped'))).toMatchObject({
+      running: false,
+      streaming: undefined,
+      rows: [{ text: 'Half', incomplete: true }, { type: 'result' }],
+    });
+  });
+
+  test('closes a question on its answer or on the end of its call, and no other', () => {
+    const asked = [start('a'), start('b'), ask('a'), ask('b')];
+    expect(after(...asked).asking).toEqual(['a', 'b']);
+    expect(after(...asked, allow('a')).asking).toEqual(['b']);
+    expect(after(...asked, finish('b', { status: 'cancelled' })).asking).toEqual(['a']);
+  });
+
+  test('keeps the diff of an edit, whether the user or a rule allowed it', () => {
+    expect(after(start('a'), ask('a'), allow('a'), finish('a')).rows).toMatchObject([{ diff: '+new' }]);
+    expect(after(start('a'), finish('a', { details: { diff: '-old' } })).rows).toMatchObject([
+      { diff: '-old' },
+    ]);
+  });
+
+  test('shows progress only while a call runs', () => {
+    expect(after(start('a'), progress('a')).rows).toMatchObject([{ progress: { message: 'half' } }]);
+    expect(after(start('a'), progress('a'), finish('a'), progress('a')).rows).toMatchObject([
+      { progress: undefined },
+    ]);
+  });
+
+  test('keeps one widget for each extension, until it is emptied', () => {
+    const { widgets } = after(
+      widget('__proto__', 'a'),
+      widget('x', 'b'),
+      widget('__proto__', 'c'),
+      widget('x', ''),
+    );
+    expect([...widgets]).toEqual([['__proto__', 'c']]);
+  });
+
+  const anyEvents = fc.array(
+    fc
+      .tuple(
+        fc.constantFrom(delta, end, start, ask, allow, progress, finish, result, prompt),
+        fc.constantFrom('a', 'b', 'c'),
+      )
+      .map(([make, id]) => make(id) as SessionEvent),
+    { size: 'medium' },
+  );
+
+  test('is the same however the events are batched, and no earlier state is changed', () => {
+    fc.assert(
+      fc.property(anyEvents, anyEvents, (first, second) => {
+        const halfway = after(...first);
+        expect(applyEvents(halfway, second)).toEqual(after(...first, ...second));
+        expect(halfway).toEqual(after(...first));
+      }),
+    );
+  });
+
+  test('leaves the history untouched by a token', () => {
+    fc.assert(
+      fc.property(anyEvents, (events) => {
+        const before = after(...events);
+        expect(applyEvents(before, [delta('x') as SessionEvent]).rows).toBe(before.rows);
+      }),
+    );
+  });
+});
+
+describe('a prompt', () => {
+  const withModel = { type: 'setup', setup: { model: 'local/m' } };
+  const submit = (draft) => [{ type: 'typed', draft }, { type: 'submitted' }];
+  const events = (...list) => ({ type: 'events', events: list });
+  const page = (...actions: object[]) => (actions as PageAction[]).reduce(nextState, initialState(''));
+
+  test('is shown as queued until the session takes it', () => {
+    const sent = [withModel, ...submit('one'), ...submit('two')];
+    expect(page(...sent)).toMatchObject({ draft: '', outbox: ['one', 'two'] });
+    expect(page(...sent, events(prompt('hi', 'todo'), prompt('one'))).outbox).toEqual(['two']);
+  });
+
+  test('stays in the composer until there is a model', () => {
+    expect(page(...submit('hi')).draft).toBe('hi');
+    expect(page(...submit('hi'), { type: 'held_prompt', text: 'hi', sent: false }).draft).toBe('hi');
+    expect(page(...submit('hi'), { type: 'held_prompt', text: 'hi', sent: true }).draft).toBe('');
+  });
+
+  test('comes back when a hook refuses it, beside what was typed since', () => {
+    const state = page(
+      withModel,
+      ...submit('one'),
+      { type: 'typed', draft: 'two' },
+      events(result('blocked')),
+    );
+    expect(state).toMatchObject({ draft: 'one\n\ntwo', outbox: [] });
+  });
+});

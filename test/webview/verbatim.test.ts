@@ -1,0 +1,29 @@
+import * as fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { diffLines, spelledOut } from '../../src/webview/verbatim.ts';
+
+test.each([
+  ['ls\r\nrm', 'ls\\u000d\nrm'],
+  ['r\u200bm \u202egnp.sh', 'r\\u200bm \\u202egnp.sh'],
+  ['a\u{e0041}', 'a\\udb40\\udc41'],
+  ['echo\t日本語 é', 'echo\t日本語 é'],
+])('spells out what would not be seen in %j', (text, expected) => {
+  expect(spelledOut(text)).toBe(expected);
+});
+
+test('leaves no invisible character in any text', () => {
+  fc.assert(
+    fc.property(fc.string({ unit: 'binary', size: 'large' }), (text) => {
+      expect(spelledOut(text)).not.toMatch(/[^\P{Cc}\t\n]|\p{Default_Ignorable_Code_Point}/u);
+    }),
+  );
+});
+
+test('drops the header of a diff, but no change that looks like one', () => {
+  expect(diffLines('--- a.sql\n+++ a.sql\n@@ -1,2 +1,2 @@\n--- comment\r\n+++ i\r\n same\r\n')).toEqual([
+    { kind: 'note', text: '@@ -1,2 +1,2 @@' },
+    { kind: 'removed', text: '--- comment' },
+    { kind: 'added', text: '+++ i' },
+    { kind: 'context', text: ' same' },
+  ]);
+});
