@@ -2,15 +2,34 @@
 import { chmod, copyFile, mkdir, rm } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { rgPath } from '@vscode/ripgrep';
-import { build, type BuildOptions, context } from 'esbuild';
+import { build, type BuildOptions, context, type Plugin } from 'esbuild';
 
 const watch = process.argv.includes('--watch');
+
+let building = 0;
+
+/** Prints the lines that the watch task in .vscode/tasks.json waits for, once for both builds. */
+const progress: Plugin = {
+  name: 'progress',
+  setup(bundler) {
+    bundler.onStart(() => {
+      if (building++ === 0) console.log('Building…');
+    });
+    bundler.onEnd(({ errors }) => {
+      for (const { location: at, text } of errors) {
+        console.log(at ? `${at.file}:${at.line}:${at.column + 1}: error: ${text}` : `error: ${text}`);
+      }
+      if (--building === 0) console.log('Watching for changes.');
+    });
+  },
+};
 
 const common: BuildOptions = {
   bundle: true,
   minify: !watch,
   sourcemap: watch,
-  logLevel: watch ? 'info' : 'warning',
+  logLevel: watch ? 'silent' : 'warning',
+  plugins: watch ? [progress] : [],
 };
 
 const host: BuildOptions = {
@@ -42,7 +61,8 @@ await mkdir('dist/bin', { recursive: true });
 await copyFile(rgPath, `dist/bin/${basename(rgPath)}`);
 
 if (watch) {
-  for (const options of [host, page]) await (await context(options)).watch();
+  const contexts = await Promise.all([context(host), context(page)]);
+  await Promise.all(contexts.map((each) => each.watch()));
 } else {
   await Promise.all([build(host), build(page)]);
   await chmod('dist/berth.js', 0o755);

@@ -21,6 +21,8 @@ export function drive(page: Page) {
     await containing.first().waitFor();
     const exact = containing.filter({ has: page.locator('.label-name').getByText(label, { exact: true }) });
     await ((await exact.count()) > 0 ? exact : containing).first().locator('.label-name').first().click();
+    // Left where it is, the pointer would raise a hover over whatever comes next.
+    await page.mouse.move(0, 0);
   }
 
   /** A list is filled once for each query, so it is asked again until a late command or file shows up. */
@@ -93,7 +95,13 @@ export function drive(page: Page) {
           .first()
           .click();
         await page.locator('.workspace-trust-editor.trusted').waitFor();
-        await page.keyboard.press('Escape');
+        // VS Code loses a webview that is first shown behind it. A real click might hit a dialog instead.
+        await page
+          .locator('.monaco-modal-editor-block')
+          .getByRole('button', { name: /^Close/ })
+          .first()
+          .dispatchEvent('click');
+        await page.locator('.workspace-trust-editor').waitFor({ state: 'hidden' });
       }
       await page.locator('#status\\.workspaceTrust').waitFor({ state: 'hidden' });
     },
