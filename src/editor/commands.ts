@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { ExtensionEntry } from '../core/extensions/roster/entry.ts';
 import type { Runtime } from '../core/runtime.ts';
-import type { ChatView } from './chat/view.ts';
+import type { ChatView } from './chat/chat-view.ts';
 import { disable, enable, openManifest, pickReloadable, reload } from './extensions/actions.ts';
 import { reviewProject } from './extensions/review.ts';
 import type { Row } from './extensions/rows.ts';

@@ -3,7 +3,7 @@ import { Runtime } from '../core/runtime.ts';
 import { bundledRipgrep } from '../core/system/bundled.ts';
 import { safeErrorText } from '../core/system/errors.ts';
 import { ChatApprovals } from './chat/approvals.ts';
-import { ChatView } from './chat/view.ts';
+import { ChatView } from './chat/chat-view.ts';
 import { registerCommands } from './commands.ts';
 import { userEnvironment } from './environment.ts';
 import { announceBrokenGuards } from './extensions/broken-guards.ts';
@@ -38,6 +38,12 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const offer = (): void => offerReview(runtime, context.workspaceState);
   context.subscriptions.push(
     chat,
+    vscode.window.registerWebviewViewProvider('berth.chat', {
+      resolveWebviewView(view) {
+        chat.resolveWebviewView(view);
+        runtime.extensions.start().catch(reportFailure);
+      },
+    }),
     new ExtensionsView(runtime),
     new WorkspaceWatcher(runtime, offer),
     announceBrokenGuards(runtime),
