@@ -13,7 +13,7 @@ import { playground } from './sample-workspace.ts';
 /** A browser keeps folder trust and typed keys for each address, so the same port is used while it is free. */
 const USUAL_PORT = 8237;
 
-// What npm added is not the user's, and an enclosing VS Code's variables would send the window there.
+// npm's variables would steer the npm that runs in the editor, and an enclosing VS Code's would take the window.
 const env = Object.fromEntries(
   Object.entries(process.env).filter(
     ([name]) => !/^(npm_|VSCODE_|CODE_SERVER_|ELECTRON_RUN_AS_NODE$)/.test(name),
