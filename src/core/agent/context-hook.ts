@@ -1,6 +1,6 @@
 import type { HookMessage } from '../extensions/hooks.ts';
 import type { ToolCall } from '../tools/call.ts';
-import type { Message, ModelMessage } from './conversation.ts';
+import type { Message, ModelMessage, ResultMessage } from './conversation.ts';
 import type { EngineRun } from './engine.ts';
 
 /** The conversation for one request, as the `context` hook leaves it. The session's own is never changed. */
@@ -37,31 +37,42 @@ export function fromHookMessages(
 ): Message[] | undefined {
   const results = original.filter((message) => message.role === 'tool');
   const unused = new Map(results.map((result) => [callLine(result.call), result]));
-  // An answer that comes back untouched keeps what the provider needs to accept it again.
-  const untouched = new Map<string, ModelMessage>();
-  for (const message of original.toReversed())
-    if (message.role === 'assistant') untouched.set(toHookMessage(message).content, message);
+  const answers = original.filter((message) => message.role === 'assistant');
+  const replays = new Map(answers.toReversed().map((answer) => [identity(answer), answer.replay]));
 
   const messages: Message[] = [];
-  const due: typeof results = [];
+  const due: ResultMessage[] = [];
   for (const { role, content } of patched) {
     if (role === 'tool') {
       const result = due.shift();
       if (!result) return undefined;
       messages.push({ ...result, text: content });
     } else if (due.length > 0) return undefined;
+    else if (!content.trim()) continue;
     else if (role === 'assistant') {
       const lines = content.split('\n');
-      for (let result; (result = unused.get(lines.at(-1) ?? '')); lines.pop()) {
-        unused.delete(callLine(result.call));
-        due.unshift(result);
-      }
+      due.push(...takeCalls(lines, unused));
       const answer: ModelMessage = { role, text: lines.join('\n'), calls: due.map(({ call }) => call) };
-      const same = untouched.get(content);
-      untouched.delete(content);
-      if (content.trim())
-        messages.push(same?.text === answer.text ? { ...answer, replay: same.replay } : answer);
-    } else if (content.trim()) messages.push({ role: 'user', text: content });
+      messages.push({ ...answer, replay: replays.get(identity(answer)) });
+      replays.delete(identity(answer));
+    } else messages.push({ role: 'user', text: content });
   }
   return due.length === 0 && messages.length > 0 ? messages : undefined;
+}
+
+/** Takes the call lines off the end of `lines`, and their results out of `unused`. */
+function takeCalls(lines: string[], unused: Map<string, ResultMessage>): ResultMessage[] {
+  const taken: ResultMessage[] = [];
+  for (;;) {
+    const result = unused.get(lines.at(-1) ?? '');
+    if (!result) return taken;
+    unused.delete(callLine(result.call));
+    lines.pop();
+    taken.unshift(result);
+  }
+}
+
+/** An answer is known again by its calls, or by its text if it made none. */
+function identity({ calls, text }: ModelMessage): string {
+  return JSON.stringify(calls.length > 0 ? calls.map(({ id }) => id) : text);
 }

@@ -35,7 +35,10 @@ export interface EngineRun {
   report(event: Extract<SessionEvent, { type: 'retry' | 'notice' }>): void;
 }
 
-export type Answer = Omit<MessageEnd, 'type' | 'id'>;
+export interface Answer extends Omit<MessageEnd, 'type' | 'id'> {
+  /** Takes the place of `replay` if a hook changes the text. It must give away neither text nor thinking. */
+  wordlessReplay?: unknown;
+}
 
 export interface Turn {
   delta(part: 'text' | 'thinking', text: string): void;

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { Emitter } from '../system/emitter.ts';
+import { Emitter, type Subscribe } from '../system/emitter.ts';
 import { safeErrorText } from '../system/errors.ts';
 import { Conversation } from './conversation.ts';
 import type { SessionEvent } from './events.ts';
@@ -18,7 +18,7 @@ export class EventLog {
   }
 
   /** A listener that throws spoils neither the run nor what the other listeners see. */
-  readonly subscribe: Emitter<SessionEvent>['subscribe'] = (listener) =>
+  readonly subscribe: Subscribe<SessionEvent> = (listener) =>
     this.emitter.subscribe((event) => {
       try {
         listener(event);

@@ -2,6 +2,8 @@ import { errorCode, safeErrorText } from '../../system/errors.ts';
 import { oneLine } from '../../system/text.ts';
 import { describeEndpoint, type Endpoint, withoutSecrets } from './endpoint.ts';
 
+const JSON_MESSAGE = /"message"\s*:\s*("(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})+")/u;
+
 /** Google answers a bad key with 400. */
 export function refusesKey(status: number, said: string): boolean {
   return status === 401 || (status === 400 && said.includes('API_KEY_INVALID'));
@@ -9,14 +11,11 @@ export function refusesKey(status: number, said: string): boolean {
 
 /** What a server said, fit to show: the `message` inside its JSON if there is one, and no key. */
 export function quoteServer(said: string, endpoint: Endpoint): string {
-  let text = said;
+  const inner = JSON_MESSAGE.exec(said)?.[1];
   // Some libraries wrap the server's JSON in their own.
-  for (
-    let literal;
-    (literal = /"message"\s*:\s*("(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})+")/u.exec(text)?.[1]);
-  )
-    text = String(JSON.parse(literal));
-  return oneLine(withoutSecrets(text, endpoint), 400);
+  return inner
+    ? quoteServer(String(JSON.parse(inner)), endpoint)
+    : oneLine(withoutSecrets(said, endpoint), 400);
 }
 
 /** An HTTP error as what happened, what to do about it, and the server's own words. */

@@ -10,6 +10,7 @@ import { describeEndpoint, type Endpoint, requestHeaders, USER_AGENT } from '../
 import { describeStatus, describeUnreachable, networkCause, quoteServer } from '../models/failures.ts';
 import type { ProviderApi } from '../models/providers.ts';
 import { type Attempt, type ModelRequest, screenPayload, Watchdog } from './attempt.ts';
+import { repeatedIdRemover } from './repeated-ids.ts';
 
 const ADAPTERS: Record<ProviderApi, () => Promise<ProviderStreams>> = {
   'openai-completions': () => import('@earendil-works/pi-ai/api/openai-completions'),
@@ -44,6 +45,7 @@ export class HttpAttempt {
       sessionId: run.sessionId,
       signal: this.watchdog.signal,
       identity: { userAgent: { custom: USER_AGENT }, attribution: null },
+      onProviderStreamEvent: repeatedIdRemover(),
       // The adapters insist on a key. The real one, if any, is added in `fetch`.
       apiKey: 'sk-unused',
       fetch: (url, init) =>

@@ -27,6 +27,8 @@ const replaySchema = z.object({
   ),
 });
 
+type Replay = z.infer<typeof replaySchema>;
+
 export function piAnswer(content: pi.AssistantMessage['content']): pi.AssistantMessage {
   const none = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
   return {
@@ -70,12 +72,25 @@ export function toPiMessage(message: Message): pi.Message {
 
 function replayed({ text, calls, replay }: ModelMessage): pi.AssistantMessage {
   const remaining = calls.map(toPiCall);
-  const saved = replaySchema.safeParse(replay).data;
-  if (!saved) return piAnswer([...(text ? [{ type: 'text', text } as const] : []), ...remaining]);
+  const words = text ? [{ type: 'text', text } as const] : [];
+  const whole = replaySchema.safeParse(replay).data;
+  const rewritten = whole && textOf(whole.content) !== text;
+  const saved = rewritten ? withoutWords(whole) : whole;
+  if (!saved) return piAnswer([...words, ...remaining]);
   const content = saved.content.flatMap((block): pi.AssistantMessage['content'] =>
     block.type === 'toolCall' ? remaining.splice(0, 1).map((call) => ({ ...call, ...block })) : [block],
   );
-  return { ...piAnswer([]), ...saved, content };
+  return { ...piAnswer([]), ...saved, content: rewritten ? [...words, ...content] : content };
+}
+
+/** Gemini refuses its own calls without their signatures, so those outlive a change to the text. */
+function withoutWords(replay: Replay): Replay | undefined {
+  const content = replay.content.filter((block) => block.type === 'toolCall');
+  return content.some((call) => call.thoughtSignature) ? { ...replay, content } : undefined;
+}
+
+function textOf(content: Replay['content']): string {
+  return content.map((block) => (block.type === 'text' ? block.text : '')).join('');
 }
 
 export function toPiCall({ id, tool, arguments: args }: ToolCall): pi.ToolCall {
@@ -93,8 +108,9 @@ export function toAnswer(message: pi.AssistantMessage, offered: ToolSpec[]): Ans
   const { content, usage, stopReason } = message;
   const finished = stopReason === 'stop' || stopReason === 'toolUse';
   const calls = content.filter((block) => block.type === 'toolCall');
+  const replay = finished ? replaySchema.safeParse(message).data : undefined;
   return {
-    text: content.map((block) => (block.type === 'text' ? block.text : '')).join(''),
+    text: textOf(content),
     thinking: content.map((block) => (block.type === 'thinking' ? block.thinking : '')).join(''),
     toolCalls: finished
       ? calls.map((call) => ({
@@ -108,7 +124,7 @@ export function toAnswer(message: pi.AssistantMessage, offered: ToolSpec[]): Ans
       output: usage.output,
       cost: usage.cost.total,
     },
-    ...(finished && { replay: replaySchema.safeParse(message).data }),
+    ...(replay && { replay, wordlessReplay: withoutWords(replay) }),
     ...(!finished && stopReason !== 'length' && { incomplete: true }),
   };
 }

@@ -1,0 +1,127 @@
+import { describe, expect, test } from 'vitest';
+import { scriptedModel } from '../../support/scripted-model.ts';
+import { agent } from './agent.ts';
+
+const DONE = { text: 'Done' };
+
+describe('retries', () => {
+  test('are visible, and wait as the provider asks or else longer each time', async () => {
+    const steps = [
+      { status: 429, headers: { 'retry-after': '0.02' } },
+      { status: 500, headers: {} },
+      { cut: true },
+      DONE,
+    ];
+    const { session, all } = await agent(steps);
+    expect(await session.prompt('Go')).toMatchObject({ stopReason: 'done', turns: 1 });
+    expect(all('retry')).toMatchObject([
+      { attempt: 2, maxAttempts: 5, delayMs: 20, error: expect.stringContaining('429') },
+      { attempt: 3, delayMs: 2 },
+      { attempt: 4, delayMs: 4 },
+    ]);
+  });
+
+  test('are bounded', async () => {
+    const { session, model } = await agent(Array(9).fill({ status: 503, error: 'Overloaded' }));
+    expect((await session.prompt('Go')).error).toMatch(
+      /answered 503\. Try again later.*It said: Overloaded$/,
+    );
+    expect(model.requests).toHaveLength(5);
+  });
+
+  test('stop at once', async () => {
+    const { session, next, all } = await agent([{ status: 429, headers: { 'retry-after': '59' } }]);
+    const result = session.prompt('Go');
+    await next('retry');
+    session.stop();
+    expect(await result).toMatchObject({ stopReason: 'stopped' });
+    expect(all('message_end')).toMatchObject([{ incomplete: true }]);
+  });
+
+  test('do not sit out a long wait', async () => {
+    const { session } = await agent([
+      { status: 429, headers: { 'retry-after': new Date(Date.now() + 3_600_000).toUTCString() } },
+    ]);
+    expect((await session.prompt('Go')).error).toMatch(/asks for a wait of 3\d\d\d s/);
+  });
+
+  test('of a server that is down end with what to check', async () => {
+    const { session, model, all } = await agent([]);
+    await model.close();
+    expect((await session.prompt('Go')).error).toMatch(
+      /Could not reach local .*ECONNREFUSED.*server is running/,
+    );
+    expect(all('retry')).toHaveLength(2);
+  });
+});
+
+test.each([
+  ['a missing model', { status: 404 }, 'error', "Check the model's id"],
+  [
+    'a full context',
+    { status: 400, error: 'prompt is too long: 9 tokens > 8 maximum' },
+    'error',
+    'Start a new chat',
+  ],
+  ['a cut stream', { text: 'Half', tool: 'test.echo', cut: true }, 'error', 'cut off'],
+  ['a length stop', { text: 'Half', tool: 'test.echo', finish: 'length' }, 'length', 'output limit'],
+  ['a filtered answer', { text: 'Half', finish: 'content_filter' }, 'error', 'content_filter'],
+  ['an empty answer', { thinking: 'Hm', text: ' \n' }, 'error', 'empty answer'],
+])('%s fails at once, runs no tool, and the session carries on', async (_, step, stopReason, error) => {
+  const { session, all } = await agent([step, DONE]);
+  expect(await session.prompt('Go')).toMatchObject({ stopReason, error: expect.stringContaining(error) });
+  expect(all('tool_start')).toEqual([]);
+  expect(await session.prompt('Again')).toMatchObject({ stopReason: 'done' });
+});
+
+test.each([
+  ['before its headers', () => new Promise(() => undefined)],
+  ['in mid-answer', { text: 'Half', stall: true }],
+])('a model that goes silent %s has stalled', async (_, step) => {
+  const { session } = await agent([step], { provider: { idleTimeoutSeconds: 0.2 } });
+  expect(await session.prompt('Go')).toMatchObject({
+    stopReason: 'error',
+    error: expect.stringContaining('stalled'),
+  });
+});
+
+describe('a key', () => {
+  test('that is refused is named by its place and never shown', async () => {
+    const setup = { key: 'right', provider: { apiKey: '${env:KEY}' }, env: { KEY: 'sk-wrong-key' } };
+    const { session, heard, dispatched, model } = await agent([], setup);
+    expect((await session.prompt('Go')).error).toMatch(
+      /refused the key in providers\.local\.apiKey.*Bearer \[hidden\]/,
+    );
+    expect(model.headers).toHaveLength(1);
+    expect(JSON.stringify([heard, dispatched])).not.toContain('sk-wrong');
+  });
+
+  test('does not follow a redirect', async () => {
+    const other = await scriptedModel([DONE]);
+    const redirect = { status: 307, headers: { location: `${other.provider.baseUrl}/chat/completions` } };
+    const { session } = await agent([redirect], { provider: { apiKey: 'sk-mine' } });
+    expect((await session.prompt('Go')).error).toContain('redirects');
+    expect(other.headers).toEqual([]);
+    await other.close();
+  });
+});
+
+test("a frontend's model that fails or ignores Stop does not finish an answer", async () => {
+  const endings = [() => Promise.reject(new Error('Quota used up')), () => new Promise(() => undefined)];
+  const external = {
+    async *stream() {
+      yield { type: 'text', text: 'Half' };
+      await endings.shift()();
+    },
+  };
+  const { session, next } = await agent([], { external, model: () => 'vscode/vendor/id' });
+  expect(await session.prompt('Go')).toMatchObject({
+    stopReason: 'error',
+    error: 'Quota used up',
+    text: 'Half',
+  });
+  const result = session.prompt('Again');
+  await next('message_delta');
+  session.stop();
+  expect(await result).toMatchObject({ stopReason: 'stopped' });
+});
