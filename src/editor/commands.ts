@@ -44,6 +44,7 @@ export function registerCommands(runtime: Runtime, chat: ChatView, logs: Logs): 
     register('berth.runTool', (name: unknown) => runTool(runtime, nameIn(name))),
     register('berth.reviewProject', () => reviewProject(runtime)),
     register('berth.reloadExtension', async (target: Target) => {
+      await runtime.refresh();
       const entry = entryOf(target) ?? (await pickReloadable(runtime));
       if (entry) await reload(runtime, entry);
     }),

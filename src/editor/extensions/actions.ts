@@ -9,7 +9,6 @@ import { fileAtLine, isReloadable, isWaiting } from './rows.ts';
 const STATUS_MS = 5000;
 
 export async function pickReloadable(runtime: Runtime): Promise<ExtensionEntry | undefined> {
-  await runtime.refresh();
   const choices = runtime.extensions.entries
     .filter(isReloadable)
     .map((entry) =>

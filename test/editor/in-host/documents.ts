@@ -1,0 +1,80 @@
+import assert from 'node:assert/strict';
+import { readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import * as vscode from 'vscode';
+import { builtinTools } from '../../../src/core/tools/builtin/index.ts';
+import { openDocuments } from '../../../src/editor/documents.ts';
+import { scratchFolder } from '../../support/scratch.ts';
+
+/** Opens the file and types `typed` at its start, without saving. */
+async function openAndType(path: string, typed: string) {
+  const editor = await vscode.window.showTextDocument(vscode.Uri.file(path), { preview: false });
+  await editor.edit((edit) => edit.insert(new vscode.Position(0, 0), typed));
+  assert.ok(editor.document.isDirty);
+  return editor;
+}
+
+async function prepareEdit(folder: string, path: string, old_text: string, new_text: string) {
+  const workspace = { cwd: folder, folders: [folder] };
+  const tools = builtinTools({ workspace, ripgrep: 'rg', documents: openDocuments, shellEnv: () => ({}) });
+  const edit = tools.find(({ name }) => name === 'edit');
+  assert.ok(edit);
+  const call = await edit.prepare({ path, old_text, new_text }, folder);
+  return () => call.execute({ callId: 'edit', signal: new AbortController().signal, progress() {} });
+}
+
+export const checks = {
+  "an edit to an unsaved file keeps the user's change, the agent's, and the cursor": async () => {
+    const folder = scratchFolder({ 'a.txt': 'one\r\ntwo\r\nthree\r\n' });
+    const editor = await openAndType(join(folder, 'a.txt'), 'mine ');
+    editor.selection = new vscode.Selection(2, 2, 2, 2);
+
+    const result = await (await prepareEdit(folder, 'a.txt', 'two', 'TWO'))();
+
+    assert.equal(result.isError, false);
+    assert.equal(readFileSync(join(folder, 'a.txt'), 'utf8'), 'mine one\r\nTWO\r\nthree\r\n');
+    assert.equal(editor.document.isDirty, false);
+    assert.deepEqual([editor.selection.active.line, editor.selection.active.character], [2, 2]);
+
+    await vscode.commands.executeCommand('undo');
+    assert.equal(editor.document.getText(), 'mine one\r\ntwo\r\nthree\r\n');
+    await editor.document.save();
+  },
+
+  'a file opened through a link, in a tab that is not in front, is the same file': async () => {
+    const folder = scratchFolder({ 'real.txt': 'one\n', 'other.txt': '' });
+    symlinkSync('real.txt', join(folder, 'link.txt'));
+    await openAndType(join(folder, 'link.txt'), 'mine ');
+    await vscode.window.showTextDocument(vscode.Uri.file(join(folder, 'other.txt')));
+
+    await (
+      await prepareEdit(folder, 'real.txt', 'one', 'ONE')
+    )();
+
+    assert.equal(readFileSync(join(folder, 'real.txt'), 'utf8'), 'mine ONE\n');
+  },
+
+  'a buffer that changed since it was read is left alone': async () => {
+    const path = join(scratchFolder({ 'a.txt': 'one\n' }), 'a.txt');
+    const { document } = await openAndType(path, 'mine ');
+    const read = document.getText();
+    await openAndType(path, 'more ');
+
+    assert.equal(await openDocuments.replace(path, read, 'mine ONE\n'), false);
+    assert.equal(document.getText(), 'more mine one\n');
+    await document.save();
+  },
+
+  "saving the agent's edit does not tidy the rest of the file in front": async () => {
+    const files = vscode.workspace.getConfiguration('files');
+    await files.update('trimTrailingWhitespace', true, vscode.ConfigurationTarget.Global);
+    const folder = scratchFolder({ 'a.txt': 'one\ntwo  \nthree\n' });
+    await openAndType(join(folder, 'a.txt'), 'mine ');
+
+    await (
+      await prepareEdit(folder, 'a.txt', 'three', 'THREE')
+    )();
+
+    assert.equal(readFileSync(join(folder, 'a.txt'), 'utf8'), 'mine one\ntwo  \nTHREE\n');
+  },
+};
