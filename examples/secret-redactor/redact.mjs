@@ -1,22 +1,21 @@
-// Every pattern takes linear time: it starts at a fixed prefix, and can fail only after a bounded stretch
-// or once for each word.
+// Every repeat has an upper bound. That keeps the time linear, and a huge word from overflowing the stack.
 const TOKENS = {
-  'anthropic-key': /sk-ant-[\w-]{32,}/,
-  'openai-key': /sk-(?:(?:proj|svcacct|admin)-[\w-]{32,}|[A-Za-z0-9]{32,})/,
-  'openrouter-key': /sk-or-v1-[a-f0-9]{32,}/,
+  'anthropic-key': /sk-ant-[\w-]{32,512}/,
+  'openai-key': /sk-(?:(?:proj|svcacct|admin)-[\w-]{32,512}|[A-Za-z0-9]{32,512})/,
+  'openrouter-key': /sk-or-v1-[a-f0-9]{32,512}/,
   'google-key': /AIza[\w-]{35}/,
   'aws-key-id': /A[KS]IA[A-Z0-9]{16}\b/,
-  'github-token': /(?:gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{36,})/,
-  'gitlab-token': /glpat-[\w-]{20,}/,
-  'hugging-face-token': /hf_[A-Za-z0-9]{34,}/,
-  'npm-token': /npm_[A-Za-z0-9]{36,}/,
-  'slack-token': /xox[abeprs]-\d[A-Za-z0-9-]{20,}/,
-  'stripe-key': /[rs]k_(?:live|test)_[A-Za-z0-9]{24,}/,
-  jwt: /(?<!-)eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{16,}/,
+  'github-token': /(?:gh[pousr]_[A-Za-z0-9]{36,512}|github_pat_\w{36,512})/,
+  'gitlab-token': /glpat-[\w-]{20,512}/,
+  'hugging-face-token': /hf_[A-Za-z0-9]{34,512}/,
+  'npm-token': /npm_[A-Za-z0-9]{36,512}/,
+  'slack-token': /xox[abeprs]-\d[A-Za-z0-9-]{20,512}/,
+  'stripe-key': /[rs]k_(?:live|test)_[A-Za-z0-9]{24,512}/,
+  jwt: /(?<!-)eyJ[\w-]{8,512}\.eyJ[\w-]{8,16384}\.[\w-]{16,2048}/,
 };
 
 // A token starts a word, or follows an escape such as the `\n` in a JSON string.
-const WORD_START = String.raw`(?:\b|(?<=\\[nrt]))`;
+const WORD_START = String.raw`(?<!(?<!\\)\w)`;
 
 const PATTERNS = [
   ...Object.entries(TOKENS).map(([kind, { source }]) => [kind, new RegExp(WORD_START + source, 'g')]),
@@ -30,7 +29,7 @@ const KEY_BLOCK = new RegExp(
   `-----BEGIN ${KEY_LABEL}[^]*?(?:(-----END ${KEY_LABEL})|(?=-----BEGIN )|$)`,
   'g',
 );
-const KEY_LINE = /[A-Za-z0-9+/]{40,}/g;
+const KEY_LINE = /[A-Za-z0-9+/]{40,8192}/g;
 
 const marker = (kind) => `[REDACTED:${kind}]`;
 

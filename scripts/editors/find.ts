@@ -56,13 +56,7 @@ export async function findChromium(): Promise<string> {
     if (firstOnPath(CHROMIUMS) || process.getuid?.() !== 0 || !firstOnPath(['apt-get'])) return;
     const apt = ['--yes', '-qq', '-o', 'DPkg::Lock::Timeout=300'];
     await install('Chromium', 'apt-get', [...apt, 'update']);
-    await install('Chromium', 'apt-get', [
-      ...apt,
-      'install',
-      '--no-install-recommends',
-      'chromium',
-      'procps',
-    ]);
+    await install('Chromium', 'apt-get', [...apt, 'install', '--no-install-recommends', 'chromium']);
   });
   const found = firstOnPath(CHROMIUMS);
   if (found) return found;

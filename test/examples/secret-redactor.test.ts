@@ -82,6 +82,11 @@ test.each(['eyJ-', '-----BEGIN PRIVATE KEY-----', '://a:', 'sk-', 'a'])(
   },
 );
 
+test('survives a word of ten megabytes', async () => {
+  const content = await shown(`sk-ant-${'a'.repeat(1e7)}`);
+  expect(content.slice(0, 30)).toContain('[REDACTED:anthropic-key]');
+});
+
 test('keeps a marker from being written in place of its secret', async () => {
   const edit = (new_text: string) =>
     host.runToolCallHook(builtIn('edit'), { path: '.env', old_text: 'a', new_text });
