@@ -109,15 +109,6 @@ export class Extension {
     };
   }
 
-  /** Tells the delegate the status, if it has changed. */
-  announce(): void {
-    const status = this.status();
-    const news = JSON.stringify([status, [...this.registry.tools.values()]]);
-    if (news === this.announced) return;
-    this.announced = news;
-    if (status) this.setting.delegate.statusChanged(status);
-  }
-
   log(level: LogLevel, message: string): void {
     this.setting.delegate.log(this.name, level, message);
   }
@@ -131,6 +122,15 @@ export class Extension {
   reportError(cause: string): void {
     this.lastError = cause;
     this.announce();
+  }
+
+  /** Tells the delegate the status, if it has changed. */
+  private announce(): void {
+    const status = this.status();
+    const news = JSON.stringify([status, [...this.registry.tools.values()]]);
+    if (news === this.announced) return;
+    this.announced = news;
+    if (status) this.setting.delegate.statusChanged(status);
   }
 
   private replaceProcess(state: Extension['state'], next?: (signal: AbortSignal) => Promise<void>): void {

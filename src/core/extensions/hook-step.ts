@@ -40,10 +40,8 @@ export async function hookStep<H extends HookType>(
     signal?.throwIfAborted();
     // A reload cut it short, so the new process decides.
     if (connection.closing && !extension.isStopped) return hookStep(extension, call);
-    if (isUnknownMethod(error) && !connection.registry.listedHooks?.length) {
-      connection.registry.listedHooks = [];
-      guards.shookHands(connection.registry);
-      extension.announce();
+    if (isUnknownMethod(error) && !connection.registry.listedHooks) {
+      connection.registry.disown(hook, guards.hooks);
       return undefined;
     }
     const cause = safeErrorText(error);

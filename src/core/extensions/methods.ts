@@ -59,7 +59,7 @@ const HANDLERS: { [M in Method]: Handler<Params[M]> } = {
 const SCHEMAS: { [M in keyof Params]: z.ZodType<Params[M]> } = PARAMS;
 
 /** A method needs the capability that is named before its slash, if there is one of that name. */
-export function isPermitted(method: string, capabilities: Record<Capability, boolean>): boolean {
+function isPermitted(method: string, capabilities: Record<Capability, boolean>): boolean {
   return !Object.entries(capabilities).some(([name, enabled]) => !enabled && method.startsWith(`${name}/`));
 }
 

@@ -15,8 +15,10 @@ export class Registry {
   readonly commands = new Map<string, CommandRegistration>();
   readonly shortcuts: ShortcutRegistration[] = [];
   readonly subscriptions = new Set<string>();
-  /** Exactly the hooks that it takes, or `undefined` while that is unknown and it gets them all. */
+  /** `undefined` if it listed none. */
   listedHooks: HookType[] | undefined;
+  /** For one that listed none: all, until it answers that `hook` is not a method of its. */
+  private presumedHooks: HookType[] | undefined;
   /** Extensions written before there was a list of hooks name theirs among their subscriptions. */
   subscribedHooks: HookType[] = [];
 
@@ -36,6 +38,11 @@ export class Registry {
   }
 
   takes(hook: HookType): boolean {
-    return this.listedHooks?.includes(hook) ?? true;
+    return (this.listedHooks ?? this.presumedHooks)?.includes(hook) ?? true;
+  }
+
+  /** It has no hooks, then. But a guard may say that of just the hooks it lacks, so `guarded` are still asked. */
+  disown(hook: HookType, guarded: readonly HookType[]): void {
+    this.presumedHooks = guarded.filter((other) => other !== hook && this.takes(other));
   }
 }

@@ -24,8 +24,15 @@ export function parseToml(file: string, text: string): TomlDocument {
       throw new ProblemError({ file, line: error.lineNumber, message: `invalid TOML: ${error.message}` });
     }
     if (!(error instanceof RangeError)) throw error;
-    throw new ProblemError({ file, line: 1, message: 'a value is too long or nested too deeply' });
+    // The parser ran out of stack, and does not say where.
+    const message = 'a value is too long or nested too deeply';
+    throw new ProblemError({ file, line: longestLine(text), message });
   }
+}
+
+function longestLine(text: string): number {
+  const lengths = text.split('\n').map((line) => line.length);
+  return lengths.indexOf(lengths.reduce((a, b) => Math.max(a, b))) + 1;
 }
 
 /** A table, an array (its keys are numbers) or a plain value, with the line where it starts. */
