@@ -10,7 +10,7 @@ import { launch, scratchProfile } from '../support/editor/launch.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
 const WORKBENCH_CHATTER =
-  /connection token|Creating a socket|reconnection-grace|additional builtin extensions|Service Worker/;
+  /connection token|Creating a socket|reconnection-grace|additional builtin extensions|Service Worker|workbench contribution/;
 
 test('the in-host suite passes', async () => {
   const desktop = inject('desktop');
