@@ -173,7 +173,7 @@ export class Runtime {
     this.session.stop();
     host.dispatchEvent('session_shutdown', { reason: 'new' });
     // A command begun in the old session must not write into the new one.
-    host.bumpEpoch();
+    for (const name of host.names()) host.bumpEpoch(name);
     this.session = this.createSession();
     host.dispatchEvent('session_start', { reason: 'new' });
     this.sessionStarted.emit(this.session);

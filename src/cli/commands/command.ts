@@ -21,8 +21,11 @@ export const command = defineCommand({
       });
       await startAndReport(runtime);
 
+      const { host } = runtime.extensions;
+      if (host.isEmpty())
+        throw new UsageError(`no extension is running to offer "${name}". See "berth status".`);
       const known = new Map(
-        runtime.extensions.host.commands().map(([owner, { name }]) => [`${owner}.${name}`, { owner, name }]),
+        host.commands().map(([owner, { name }]) => [`${owner}.${name}`, { owner, name }]),
       );
       const chosen = known.get(name);
       if (!chosen) {

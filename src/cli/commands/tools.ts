@@ -15,14 +15,12 @@ export const tools = defineCommand({
   run: (_, flags) =>
     withRuntime(flags, async (runtime) => {
       await startAndReport(runtime);
-      const catalog = runtime.catalog
-        .list()
-        .map(({ name, description, source, deferred }) => ({
-          name,
-          description,
-          source: source.kind,
-          deferred,
-        }));
+      const catalog = runtime.catalog.list().map(({ name, description, source, deferred }) => ({
+        name,
+        description,
+        source: source.kind,
+        deferred,
+      }));
       if (flags.json) printJson(catalog, 2);
       else
         print(

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { safeErrorText } from '../system/errors.ts';
 import type { LogLevel } from '../system/log.ts';
-import { unlessAborted } from './abort.ts';
+import { unlessAborted } from '../system/abort.ts';
 import { Connection } from './connection.ts';
 import type { DiscoveredExtension } from './discovery.ts';
 import { GuardRecord } from './guard-record.ts';

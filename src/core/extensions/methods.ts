@@ -2,7 +2,7 @@
 import type * as z from 'zod';
 import type { JsonObject } from '../json.ts';
 import type { LogLevel } from '../system/log.ts';
-import { unlessAborted } from './abort.ts';
+import { unlessAborted } from '../system/abort.ts';
 import type { Capability } from './capabilities.ts';
 import { type Epoch, skippedByExec, validateCommandContext, validateContext } from './epoch.ts';
 import { type ExecParams, PARAMS, type Params, type Registrations, type UiRequest } from './protocol.ts';

@@ -7,8 +7,8 @@ import { scratchFolder } from '../../support/scratch.ts';
 
 const fileWith = (content) => join(scratchFolder({ 'config.json': content }), 'config.json');
 
-test('any JSON value reads as JSON.parse reads it, with or without a BOM, comments and CRLF', () => {
-  fc.assert(
+test('any JSON value reads as JSON.parse reads it, with or without a BOM, comments and CRLF', async () => {
+  await fc.assert(
     fc.property(fc.jsonValue(), (value) => {
       const clean = JSON.stringify(value, undefined, 2);
       const saved = `\ufeff// настройки\r\n${clean.replaceAll('\n', '\r\n')} /* end */`;

@@ -13,8 +13,8 @@ const project = (...approvals) =>
   fc.record({ ...common, scope: fc.constant('project'), approval: fc.constantFrom(...approvals) });
 const anyExtension = fc.oneof(user, project('untrusted', 'never', 'changed', 'granted'));
 
-test('only an approved, valid, enabled extension runs, and exactly one of a name', () => {
-  fc.assert(
+test('only an approved, valid, enabled extension runs, and exactly one of a name', async () => {
+  await fc.assert(
     fc.property(fc.array(anyExtension), (all) => {
       const running = all.filter((extension) => standingOf(extension, all) === 'runs');
       const eligible = all.filter(
@@ -28,8 +28,8 @@ test('only an approved, valid, enabled extension runs, and exactly one of a name
   );
 });
 
-test('a project extension that was never approved changes nothing for any other', () => {
-  fc.assert(
+test('a project extension that was never approved changes nothing for any other', async () => {
+  await fc.assert(
     fc.property(fc.array(anyExtension), project('untrusted', 'never'), (others, stranger) => {
       const standings = (all) => others.map((extension) => standingOf(extension, all));
       expect(standings([stranger, ...others])).toEqual(standings(others));
@@ -38,8 +38,8 @@ test('a project extension that was never approved changes nothing for any other'
   );
 });
 
-test('an enabled guard that the user relied on either may run or blocks', () => {
-  fc.assert(
+test('an enabled guard that the user relied on either may run or blocks', async () => {
+  await fc.assert(
     fc.property(fc.oneof(user, project('changed', 'granted')), (extension) => {
       const guard = { ...extension, isGuard: true, disabled: false };
       expect(isAbsentGuard(guard)).toBe(standingOf(guard, [guard]) !== 'runs');

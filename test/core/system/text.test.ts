@@ -7,8 +7,8 @@ test('escape sequences and reordering marks are spelled out, and other scripts a
   expect(printable('\x1b[2J\r\x9b\u202eé 日本\t\r\n')).toBe('\\u001b[2J\\u000d\\u009b\\u202eé 日本\t\n');
 });
 
-test('printable JSON holds the same value', () => {
-  fc.assert(
+test('printable JSON holds the same value', async () => {
+  await fc.assert(
     fc.property(fc.string({ unit: 'binary' }), (text) => {
       expect(JSON.parse(printable(JSON.stringify(`${text}\x7f\u2066`)))).toBe(`${text}\x7f\u2066`);
     }),

@@ -108,11 +108,11 @@ test('an executable arriving while it runs asks again', async () => {
   expect(await changed('running')).toEqual(['helper']);
 });
 
-test('no change to a file that the user approved is ever put down to the program', () => {
+test('no change to a file that the user approved is ever put down to the program', async () => {
   const paths = fc.constantFrom('a.py', 'b.json', 'c.log', 'd');
   const state = fc.record({ hash: fc.constantFrom('1', '2'), executable: fc.boolean() });
   const snapshot = fc.array(fc.tuple(paths, state)).map((entries) => new Map(entries));
-  fc.assert(
+  await fc.assert(
     fc.property(
       snapshot,
       snapshot,
