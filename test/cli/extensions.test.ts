@@ -106,8 +106,9 @@ test('a guard that runs a command from its own hook does not recurse', async () 
   const guard = writeExtension(userExtensions, 'guard', {
     manifest: { capabilities: { exec: true } },
     hooks: {
-      tool_call: async (_, ext) =>
-        void (await ext.call('exec/run', { command: 'true', args: [], context: ext.context })),
+      tool_call: async (_, ext) => {
+        await ext.call('exec/run', { command: 'true', args: [], context: ext.context });
+      },
     },
   });
   expect(await berth(...ECHO, '--allow-all')).toMatchObject({ code: 0, stdout: 'ran\n' });
