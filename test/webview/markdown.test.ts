@@ -70,7 +70,7 @@ test.each([100, 20_000])('shows the text inside %i nested quotes', (depth) => {
   expect(tags(markdown).length).toBeLessThan(30);
 });
 
-test('makes only harmless elements and attributes of any text', () => {
+test('makes only harmless elements and attributes of any text', async () => {
   const pieces = [
     '[a](',
     '![a](',
@@ -98,7 +98,7 @@ test('makes only harmless elements and attributes of any text', () => {
     '<a href="a">',
   ];
   const markdown = fc.string({ unit: fc.constantFrom(...pieces, ...payloads), size: 'medium' });
-  fc.assert(
+  await fc.assert(
     fc.property(markdown, (text) => {
       for (const { type, props } of elements(renderMarkdown(text))) {
         expect(type).toMatch(

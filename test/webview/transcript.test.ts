@@ -81,8 +81,8 @@ describe('the transcript', () => {
     { size: 'medium' },
   );
 
-  test('is the same however the events are batched, and no earlier state is changed', () => {
-    fc.assert(
+  test('is the same however the events are batched, and no earlier state is changed', async () => {
+    await fc.assert(
       fc.property(anyEvents, anyEvents, (first, second) => {
         const halfway = after(...first);
         expect(applyEvents(halfway, second)).toEqual(after(...first, ...second));
@@ -91,8 +91,8 @@ describe('the transcript', () => {
     );
   });
 
-  test('leaves the history untouched by a token', () => {
-    fc.assert(
+  test('leaves the history untouched by a token', async () => {
+    await fc.assert(
       fc.property(anyEvents, (events) => {
         const before = after(...events);
         expect(applyEvents(before, [delta('x') as SessionEvent]).rows).toBe(before.rows);

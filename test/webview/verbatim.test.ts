@@ -11,8 +11,8 @@ test.each([
   expect(spelledOut(text)).toBe(expected);
 });
 
-test('leaves no invisible character in any text', () => {
-  fc.assert(
+test('leaves no invisible character in any text', async () => {
+  await fc.assert(
     fc.property(fc.string({ unit: 'binary', size: 'large' }), (text) => {
       expect(spelledOut(text)).not.toMatch(/[^\P{Cc}\t\n]|\p{Default_Ignorable_Code_Point}/u);
     }),

@@ -30,19 +30,19 @@ export function Approval({ request }: { request: ApprovalRequest }): VNode {
       {caller !== 'agent' && <Notice level="info">Asked by {caller}, not by the agent.</Notice>}
       <Subject request={request} />
       {warning && <Notice level="warn">{warning}</Notice>}
-      <div class="buttons">
-        {button('Allow once', { decision: 'once' }, 'primary')}
-        {rules.length > 0 && button('Allow for this session', { decision: 'session' })}
-        {rules.length > 0 && button('Always allow', { decision: 'always' })}
-      </div>
       {rules.length > 0 && (
         <div class="rules muted small">
-          For this session or always, allows
+          “Session” and “always” add the {rules.length > 1 ? 'rules' : 'rule'}
           {rules.map((rule) => (
             <code>{spelledOut(rule)}</code>
           ))}
         </div>
       )}
+      <div class="buttons">
+        {button('Allow once', { decision: 'once' }, 'primary')}
+        {rules.length > 0 && button('Allow for this session', { decision: 'session' })}
+        {rules.length > 0 && button('Always allow', { decision: 'always' })}
+      </div>
       <div class="denial">
         <input
           type="text"
@@ -78,7 +78,7 @@ function Subject({ request }: { request: ApprovalRequest }): VNode {
         <>
           <strong>Make this change?</strong>
           <div class="muted small">{spelledOut(effect.path)}</div>
-          <Diff diff={effect.diff} />
+          {effect.diff ? <Diff diff={effect.diff} /> : <Arguments value={request.arguments} />}
         </>
       );
     case 'read':

@@ -36,9 +36,12 @@ export function Call({ call }: { call: CallRow }): VNode {
       <Disclosure summary={summary}>
         <Arguments value={call.arguments} />
         {outcome?.content && (
-          <pre class="output" tabIndex={0}>
-            {printable(outcome.content)}
-          </pre>
+          <div>
+            <div class="muted small">Result</div>
+            <pre class="output" tabIndex={0}>
+              {printable(outcome.content)}
+            </pre>
+          </div>
         )}
       </Disclosure>
       {caller !== 'agent' && !approval && (

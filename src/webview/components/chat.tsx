@@ -1,13 +1,13 @@
 import type { VNode } from 'preact';
-import { useLayoutEffect, useMemo, useReducer } from 'preact/hooks';
+import { useLayoutEffect, useReducer } from 'preact/hooks';
 import { post, saveDraft, savedDraft } from '../host.ts';
 import type { HostMessage } from '../messages.ts';
 import { initialState, nextState } from '../page-state.ts';
 import type { Transcript } from '../transcript.ts';
 import { Composer } from './composer.tsx';
 import { Byline, Icon } from './controls.tsx';
+import { History } from './history.tsx';
 import { Answer, Queued } from './messages.tsx';
-import { RowView } from './row.tsx';
 import { Scroller } from './scroller.tsx';
 import { Banners, Welcome } from './welcome.tsx';
 
@@ -21,18 +21,6 @@ export function Chat(): VNode | null {
   }, []);
   useLayoutEffect(() => saveDraft(draft), [draft]);
 
-  // Preact skips a node that it has drawn before, so a token costs the same however long the history is.
-  const history = useMemo(
-    () => (
-      <div role="log" aria-label="Conversation" class="rows">
-        {rows.map((row, index) => (
-          <RowView key={index} row={row} />
-        ))}
-      </div>
-    ),
-    [rows],
-  );
-
   if (!setup) return null;
   const empty = rows.length === 0 && outbox.length === 0 && !running;
   return (
@@ -42,7 +30,7 @@ export function Chat(): VNode | null {
         <Welcome setup={setup} />
       ) : (
         <Scroller prompts={outbox.length} label={asking.length > 0 ? 'Go to approval' : 'Go to latest'}>
-          {history}
+          <History rows={rows} />
           <div class="rows">
             {streaming && <Answer answer={streaming} streaming />}
             {outbox.map((text) => (

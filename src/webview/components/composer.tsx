@@ -66,7 +66,7 @@ export function Composer({ draft, model, running, stoppable, onType, onSubmit }:
         </button>
         {stoppable && (
           <button type="button" title="Stop" aria-label="Stop" onClick={stop}>
-            <Icon name="debug-stop" />
+            <Icon name="stop-circle" />
           </button>
         )}
         <button type="button" title="Send (Enter)" aria-label="Send" disabled={blank} onClick={submit}>

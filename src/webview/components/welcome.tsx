@@ -34,7 +34,7 @@ export function Banners({ setup: { trusted, waiting } }: { setup: Setup }): VNod
     return (
       <aside class="banner" aria-label="Restricted Mode">
         <Icon name="shield" />
-        <p>In Restricted Mode the agent is read-only, and the project’s extensions are off.</p>
+        <p>Restricted Mode: the agent is read-only.</p>
         <HostButton message={{ type: 'manage_trust' }}>Manage Trust</HostButton>
       </aside>
     );
@@ -43,7 +43,7 @@ export function Banners({ setup: { trusted, waiting } }: { setup: Setup }): VNod
   return (
     <aside class="banner" aria-label="Project approval">
       <Icon name="extensions" />
-      <p>This project has {plural(waiting, 'item')} waiting for your approval.</p>
+      <p>{plural(waiting, 'project item')} waiting for your approval.</p>
       <HostButton message={{ type: 'review_project' }}>Review</HostButton>
     </aside>
   );

@@ -5,7 +5,30 @@ import { Call } from './call.tsx';
 import { Answer, ExtensionMessage, Prompt } from './messages.tsx';
 import { Notice, RunEnd } from './notices.tsx';
 
-export function RowView({ row }: { row: Row }): VNode {
+/** The browser skips a whole group while it is out of sight, which is far cheaper than skipping each row. */
+const ROWS_IN_GROUP = 50;
+
+/** Preact skips a node that it has drawn before, so a token costs the same however long the history is. */
+export function History({ rows }: { rows: readonly Row[] }): VNode {
+  return useMemo(() => {
+    const groups = Array.from({ length: Math.ceil(rows.length / ROWS_IN_GROUP) }, (_, index) =>
+      rows.slice(index * ROWS_IN_GROUP, (index + 1) * ROWS_IN_GROUP),
+    );
+    return (
+      <div role="log" aria-label="Conversation" class="history">
+        {groups.map((group) => (
+          <div class="rows">
+            {group.map((row) => (
+              <RowView row={row} />
+            ))}
+          </div>
+        ))}
+      </div>
+    );
+  }, [rows]);
+}
+
+function RowView({ row }: { row: Row }): VNode {
   return useMemo(() => viewOf(row), [row]);
 }
 
@@ -26,7 +49,7 @@ function viewOf(row: Row): VNode {
         <Notice level="warn">
           {row.error}
           <div class="muted">
-            Retry {row.attempt} of {row.maxAttempts} in {Math.ceil(row.delayMs / 1000)} s
+            Trying again in {Math.ceil(row.delayMs / 1000)} s (attempt {row.attempt} of {row.maxAttempts})
           </div>
         </Notice>
       );
