@@ -27,6 +27,13 @@ const ruleSchema = z.string().superRefine((rule, context) => {
   if (message) context.addIssue({ code: 'custom', message });
 });
 
+const toolNames = z.array(z.string().min(1));
+
+const mcpToolsSchema = z.union(
+  [toolNames, z.strictObject({ allowlist: toolNames.optional(), blocklist: toolNames.optional() })],
+  'write a list of servers and server.tool names, or an object with an "allowlist", a "blocklist" or both',
+);
+
 export const configSchema = z.object({
   $schema: z.string().optional(),
   model: z
@@ -38,6 +45,9 @@ export const configSchema = z.object({
   permissions: z
     .strictObject({ allow: z.array(ruleSchema).default([]), deny: z.array(ruleSchema).default([]) })
     .prefault({}),
+  /** Absent means every tool. */
+  mcpTools: mcpToolsSchema.optional(),
+  mcpToolOverrides: z.record(z.string(), z.strictObject({ description: z.string().optional() })).default({}),
   extensionPaths: z.array(z.string()).default([]),
   extensionFlags: z.record(z.string(), z.record(z.string(), z.unknown())).default({}),
 });

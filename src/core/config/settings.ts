@@ -1,4 +1,5 @@
 import type * as z from 'zod';
+import { listsOf } from '../mcp/selector.ts';
 import { didYouMean } from '../system/suggest.ts';
 import { type JsoncDocument, parseJsonc } from './jsonc.ts';
 import { type Problem, ProblemError } from './problem.ts';
@@ -46,8 +47,21 @@ export function mergeSettings(under: Settings, over: Settings): Settings {
       allow: [...under.permissions.allow, ...over.permissions.allow],
       deny: [...under.permissions.deny, ...over.permissions.deny],
     },
+    mcpTools: mergeMcpTools(under.mcpTools, over.mcpTools),
+    mcpToolOverrides: { ...under.mcpToolOverrides, ...over.mcpToolOverrides },
     // A project's paths hold project extensions, which are looked for apart.
     extensionPaths: under.extensionPaths,
     extensionFlags: { ...under.extensionFlags, ...over.extensionFlags },
+  };
+}
+
+/** A project's allowlist takes the place of the user's. Blocklists add up, as deny rules do. */
+function mergeMcpTools(under: Settings['mcpTools'], over: Settings['mcpTools']): Settings['mcpTools'] {
+  if (!under || !over) return over ?? under;
+  const [user, project] = [listsOf(under), listsOf(over)];
+  const allowlist = project.allowlist ?? user.allowlist;
+  return {
+    allowlist: allowlist && [...allowlist],
+    blocklist: [...(user.blocklist ?? []), ...(project.blocklist ?? [])],
   };
 }

@@ -1,3 +1,4 @@
+import { listsOf } from '../mcp/selector.ts';
 import type { Settings } from './schema.ts';
 import { referencedVariables } from './variables.ts';
 
@@ -6,10 +7,12 @@ export function summarizeSettings({
   model,
   providers,
   permissions,
+  mcpTools,
+  mcpToolOverrides,
   extensionPaths,
   extensionFlags,
 }: Settings): string[] {
-  const listed = (label: string, items: string[]): string[] =>
+  const listed = (label: string, items: readonly string[]): string[] =>
     items.length > 0 ? [`${label}: ${items.join(', ')}`] : [];
   const endpoints = Object.entries(providers).map(([name, { baseUrl, apiKey, headers }]) => {
     const sent = [apiKey, ...Object.values(headers ?? {})].flatMap((value) =>
@@ -18,11 +21,17 @@ export function summarizeSettings({
     const variables = sent.length > 0 ? `, with your ${sent.join(', ')}` : '';
     return `Sends requests for ${name} to: ${baseUrl ?? 'its usual address'}${variables}`;
   });
+  const { allowlist, blocklist = [] } = listsOf(mcpTools ?? {});
   return [
     ...listed('Uses the model', model ? [model] : []),
     ...endpoints,
     ...listed('Allows without asking', permissions.allow),
     ...listed('Denies', permissions.deny),
+    ...(allowlist ? [`Offers only these MCP tools: ${allowlist.join(', ') || 'none'}`] : []),
+    ...listed('Withholds the MCP tools', blocklist),
+    ...Object.entries(mcpToolOverrides).map(
+      ([name, { description = '' }]) => `Describes ${name} as: ${description}`,
+    ),
     ...listed('Looks for extensions in', extensionPaths),
     ...Object.entries(extensionFlags).map(
       ([name, flags]) => `Gives ${name} the flags: ${JSON.stringify(flags)}`,
