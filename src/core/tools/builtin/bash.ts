@@ -7,6 +7,7 @@ import { realPath } from '../real-path.ts';
 import type { Execution, Tool, ToolResult } from '../tool.ts';
 import { defineTool } from './define.ts';
 import { BoundedOutput } from './output.ts';
+import { endTree } from './process-tree.ts';
 import { startShell } from './shell.ts';
 
 export interface BashDetails {
@@ -22,8 +23,6 @@ const MAX_TIMEOUT_SECONDS = 24 * 60 * 60;
 const KEPT_CHARACTERS = 1_000_000;
 const PROGRESS_CHARACTERS = 2000;
 const PROGRESS_INTERVAL_MS = 200;
-/** Time to remove lock files and the like, between being asked to stop and being killed. */
-const GRACE_MS = 500;
 
 export function bashTool(shellEnv: () => Environment): Tool {
   return defineTool({
@@ -69,11 +68,9 @@ async function supervise(child: Child, seconds: number, execution: Execution): P
     reported = latest;
   }, PROGRESS_INTERVAL_MS);
 
-  let stopped: string | undefined;
+  let stopped: Promise<string> | undefined;
   const stop = (why: string): void => {
-    stopped ??= why;
-    child.kill('SIGTERM');
-    setTimeout(() => child.kill(), GRACE_MS).unref();
+    stopped ??= endTree(child).then(() => why);
   };
   const cancel = (): void => stop('was cancelled');
   const timer = setTimeout(
@@ -89,7 +86,7 @@ async function supervise(child: Child, seconds: number, execution: Execution): P
   clearInterval(reporter);
   signal.removeEventListener('abort', cancel);
   const details = { stdout: stdout.text(), stderr: stderr.text(), exitCode: exitCode(exit) };
-  return report(details, stopped ?? (exit.code === 0 ? undefined : describeExit(exit)));
+  return report(details, (await stopped) ?? (exit.code === 0 ? undefined : describeExit(exit)));
 }
 
 /** The content holds both streams unbroken, so the details have nothing that a hook has not seen. */

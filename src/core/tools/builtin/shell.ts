@@ -15,14 +15,22 @@ const UNATTENDED: Environment = {
   DEBIAN_FRONTEND: 'noninteractive',
 };
 
-// An empty pipe is not enough: programs such as ripgrep would search it in place of the folder.
-const WITHOUT_INPUT = 'exec "$BASH" -c -- "$1" bash </dev/null';
+// Node gives a child sockets, and on Linux `> /dev/stderr` cannot open one, so each stream gets a real pipe.
+// Its `cat` runs in a group of its own, to pass on the last output after the command's group is killed.
+// The input is /dev/null because programs such as ripgrep would search an empty pipe in place of the folder.
+const LAUNCHER = `
+if [[ $OSTYPE == linux* ]] && ((BASH_VERSINFO >= 5)); then
+  exec > >(set -m; command -p cat <&0 &); wait $!
+  exec 2> >(set -m; command -p cat <&0 >&2 &); wait $!
+fi
+exec "$BASH" -c -- "$1" bash </dev/null
+`;
 
 export async function startShell(line: string, cwd: string, env: Environment): Promise<Child> {
   if (!existsSync(cwd)) throw new Error(`The folder ${cwd} does not exist.`);
   const child = await startChild({
     command: await findBash(env.PATH),
-    args: ['--norc', '-c', WITHOUT_INPUT, 'bash', line],
+    args: ['--norc', '-c', LAUNCHER, 'bash', line],
     cwd,
     env: { ...env, ...UNATTENDED },
   });

@@ -16,31 +16,41 @@ const SHELLS = names('ash bash dash fish ksh sh zsh');
 /** Programs that may take a whole command line as one argument. */
 const LINE_TAKERS = new Set([...SHELLS, ...names('alias env eval flock parallel script ssh su trap watch')]);
 
-const MAX_NESTED_LINES = 6;
+/** Nested wrappers multiply the work. Past this much, the rest counts as unknown. */
+const MAX_PARSES_OF_A_LINE = 8;
 /** How far into a wrapper's arguments its command is looked for. */
 const MAX_WRAPPER_WORDS = 64;
 
 /** Everything that `line` might run, however deeply it is wrapped. Errs towards finding too much. */
-export function possibleCommands(line: string, depth = 0): ShellWord[][] {
-  if (depth > MAX_NESTED_LINES) return [[UNKNOWN_WORD]];
-  const found: ShellWord[][][] = [];
+export function possibleCommands(line: string): ShellWord[][] {
+  const found: ShellWord[][] = [];
+  // Grows while it is walked, as lines turn up inside lines.
+  const lines = new Set([line]);
   const visit = (node: SyntaxNode): void => {
-    if (isUnreadable(node)) found.push([[UNKNOWN_WORD]]);
+    if (isUnreadable(node)) found.push([UNKNOWN_WORD]);
     if (node.type === 'Command') {
-      const commands = unwrap(commandWords(node));
-      const lines = new Set(commands.flatMap((words) => linesGivenTo(words, node)));
-      found.push(commands);
-      for (const inner of lines) found.push(possibleCommands(inner, depth + 1));
+      for (const words of unwrap(commandWords(node))) {
+        found.push(words);
+        for (const inner of linesGivenTo(words, node)) lines.add(inner);
+      }
     }
     forEachChild(node, visit);
   };
-  visit(parse(line));
-  if (continuesMidWord(line)) found.push(possibleCommands(line.replaceAll('\\\n', ''), depth + 1));
-  return found.flat();
+
+  let budget = MAX_PARSES_OF_A_LINE * line.length;
+  for (const text of lines) {
+    budget -= text.length;
+    if (budget < 0) return [...found, [UNKNOWN_WORD]];
+    if (continuesMidWord(text)) lines.add(text.replaceAll('\\\n', ''));
+    visit(parse(text));
+  }
+  return found;
 }
 
 function isUnreadable(node: SyntaxNode): boolean {
   if (node.type === 'Script') return Boolean(node.errors?.length);
+  // bash expands the file name after `>&` twice, so even a quoted substitution in it runs.
+  if (node.type === 'Redirect') return node.operator === '>&' && /[$`(]/.test(node.target?.value ?? '');
   return 'script' in node && node.script === undefined;
 }
 

@@ -1,0 +1,201 @@
+import { chmodSync, linkSync, lstatSync, readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { join } from 'node:path';
+import { applyPatch } from 'diff';
+import * as fc from 'fast-check';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { replaceText } from '../../../../src/core/tools/builtin/replace-text.ts';
+import { answering, setUp } from '../harness.ts';
+
+const bytes = (text) => Buffer.from(text, 'latin1');
+const allow = ['edit', 'write'];
+const change = (old_text, new_text, more) => ({ path: 'f', old_text, new_text, ...more });
+
+test.each([
+  ['mixed endings', 'a\r\nb\nc', 'c', 'C', 'a\r\nb\nC'],
+  ['mixed endings inside the match', 'a\r\nb\nc\r\n', 'a\nb\nc', 'A\nB\nC', 'A\r\nB\nC\r\n'],
+  ['a BOM', '\xef\xbb\xbfa\n', 'a', 'b', '\xef\xbb\xbfb\n'],
+  ['Latin-1 elsewhere', '\xa9 me\na', 'a', 'é', '\xa9 me\n\xc3\xa9'],
+  ['new lines in CRLF', 'a\r\nb\r\n', 'a\nb', 'a\nx\ny\nb', 'a\r\nx\r\ny\r\nb\r\n'],
+  ['new lines after a last line with no ending', 'a\r\nb', 'b', 'b\nc', 'a\r\nb\r\nc'],
+  ['new lines by their neighbour', 'a\r\nb\nc\r\n', 'b', 'b\nx', 'a\r\nb\nx\nc\r\n'],
+  ['a removed line', 'a\r\nb\r\nc', '\nb', '', 'a\r\nc'],
+  ['CRLF spelled out', 'a\r\nb\r\n', 'a\r\nb', 'a\r\nB', 'a\r\nB\r\n'],
+  ['replacement patterns', 'a', 'a', "$& $1 $$ $'", "$& $1 $$ $'"],
+])('an edit keeps every other byte: %s', async (_name, before, oldText, newText, after) => {
+  const { call, contentOf } = setUp({ f: bytes(before) }, { allow });
+  expect((await call('edit', change(oldText, newText))).content).toBe('Edited f: 1 replacement.');
+  expect(contentOf('f', 'latin1')).toBe(after);
+});
+
+test('whatever the endings, an edit does to the shown text what it says, and nothing around it', async () => {
+  const text = (...units) => fc.string({ unit: fc.constantFrom(...units) });
+  const [around, inside] = [text('a', '\xa9', '\n', '\r\n'), text('b', '\n', '\r\n')];
+  const lf = (value) => value.replaceAll('\r\n', '\n');
+  await fc.assert(
+    fc.property(
+      around,
+      inside,
+      around,
+      text('b', 'c', '\n', '$&'),
+      fc.integer({ min: 1, max: 3 }),
+      (head, old, tail, newText, times) => {
+        const file = bytes(`${head}<${old}>${tail}`.repeat(times));
+        const edited = replaceText(file, {
+          oldText: `<${lf(old)}>`,
+          newText: `<${newText}!>`,
+          all: true,
+        }).bytes.toString('latin1');
+        expect(lf(edited)).toBe(lf(`${head}<${newText}!>${tail}`.repeat(times)));
+        expect(edited.replace(/<[^>]*>/g, '|')).toBe(`${head}|${tail}`.repeat(times));
+      },
+    ),
+    { numRuns: 500 },
+  );
+});
+
+test('text as read showed it matches', async () => {
+  const { call, contentOf } = setUp({ f: '\ufeffone\r\ntwo\r\n' }, { allow });
+  const { content } = await call('read', { path: 'f' });
+  await call('edit', change(content, content.toUpperCase()));
+  expect(contentOf('f')).toBe('\ufeffONE\r\nTWO\r\n');
+});
+
+test.each([
+  ['x\ny\nx', change('x', 'z'), 'lines 1 and 3'],
+  ['aaa', change('aa', 'b'), 'more than once'],
+  ['a', change('', 'b'), 'old_text'],
+  ['a', change('b', 'c'), 'not found'],
+  ['a', change('a', 'a'), 'nothing to change'],
+  ['\xa9', change('\ufffd', 'c'), 'not UTF-8'],
+  ['a\0', change('a', 'b'), 'binary'],
+  ['\xff\xfea\0', change('a', 'b'), 'UTF-16'],
+  ['a', change('a', 'b', { path: 'g' }), 'does not exist'],
+  ['a', change('a', 'b', { path: '.' }), 'is a folder'],
+])('an edit of %j that cannot work is refused without a question (%#)', async (before, args, reason) => {
+  const { call, contentOf } = setUp({ f: bytes(before) });
+  expect(await call('edit', args)).toEqual({ status: 'error', content: expect.stringContaining(reason) });
+  expect(contentOf('f', 'latin1')).toBe(before);
+});
+
+describe.each([
+  ['edit', change('old', 'new')],
+  ['write', { path: 'f', content: 'new' }],
+])('%s', (tool, args) => {
+  test('keeps the mode and a symlink', async () => {
+    const { call, root, contentOf } = setUp({ real: 'old' }, { allow });
+    chmodSync(join(root, 'real'), 0o775);
+    symlinkSync('real', join(root, 'f'));
+    await call(tool, args);
+    expect(contentOf('real')).toBe('new');
+    expect(statSync(join(root, 'real')).mode & 0o777).toBe(0o775);
+    expect(lstatSync(join(root, 'f')).isSymbolicLink()).toBe(true);
+    expect(readdirSync(root)).toEqual(['f', 'real']);
+  });
+
+  test('keeps a hard link', async () => {
+    const { call, root, contentOf } = setUp({ f: 'old' }, { allow });
+    linkSync(join(root, 'f'), join(root, 'twin'));
+    await call(tool, args);
+    expect(contentOf('twin')).toBe('new');
+  });
+
+  test('puts back a file that it failed to write in place', async () => {
+    const { call, root, contentOf } = setUp({ f: 'old' }, { allow });
+    linkSync(join(root, 'f'), join(root, 'twin'));
+    const handle = await open(join(root, 'f'));
+    const truncate = vi
+      .spyOn(Object.getPrototypeOf(handle), 'truncate')
+      .mockRejectedValueOnce(new Error('disk full'));
+    onTestFinished(() => truncate.mockRestore());
+    await handle.close();
+    expect(await call(tool, args)).toEqual({ status: 'error', content: 'disk full' });
+    expect(contentOf('f')).toBe('old');
+  });
+
+  test('refuses a read-only file', async () => {
+    const { call, root } = setUp({ f: 'old' }, { allow });
+    chmodSync(join(root, 'f'), 0o444);
+    expect((await call(tool, args)).content).toBe('f is read-only.');
+  });
+
+  test('shows a diff, and leaves a file that changed after it', async () => {
+    const { call, root, contentOf } = setUp({ f: 'old' });
+    const approve = answering('once', () => writeFileSync(join(root, 'f'), 'old, mine'));
+    expect((await call(tool, args, { approve })).content).toContain('changed after');
+    expect(applyPatch('old', approve.mock.calls[0][0].effect.diff)).toBe('new');
+    expect(contentOf('f')).toBe('old, mine');
+  });
+});
+
+test('of two edits at once, each that reports success is in the file', async () => {
+  const { call, contentOf } = setUp({ f: 'a b' }, { allow });
+  const outcomes = await Promise.all([call('edit', change('a', 'A')), call('edit', change('b', 'B'))]);
+  const [first, second] = outcomes.map(({ status }) => status === 'ok');
+  expect(first || second).toBe(true);
+  expect(contentOf('f')).toBe(`${first ? 'A' : 'a'} ${second ? 'B' : 'b'}`);
+});
+
+describe('write', () => {
+  test('creates folders, and leaves a file that appeared meanwhile', async () => {
+    const { call, root, contentOf } = setUp();
+    await call('write', { path: 'a/b/c', content: 'x\r\ny\n' }, { approve: answering('once') });
+    expect(contentOf('a/b/c')).toBe('x\r\ny\n');
+    await call(
+      'write',
+      { path: 'f', content: 'x' },
+      { approve: answering('once', () => writeFileSync(join(root, 'f'), 'mine')) },
+    );
+    expect(contentOf('f')).toBe('mine');
+  });
+
+  test('loses nothing that read does not show', async () => {
+    const { call, contentOf } = setUp({ f: '\ufeffa\r\n', latin: bytes('\xa9') }, { allow });
+    await call('write', { path: 'f', content: 'b\nc\n' });
+    expect(contentOf('f')).toBe('\ufeffb\r\nc\r\n');
+    expect((await call('write', { path: 'latin', content: '\ufffd!' })).content).toContain('not UTF-8');
+  });
+
+  test('has a true diff even for texts too different to compare', async () => {
+    const [before, content] = ['a', 'b'].map((mark) =>
+      Array.from({ length: 30_000 }, (_, n) => `${mark}${n}\n`).join(''),
+    );
+    const approve = answering('deny');
+    await setUp({ f: before }).call('write', { path: 'f', content }, { approve });
+    expect(applyPatch(before, approve.mock.calls[0][0].effect.diff)).toBe(content);
+  });
+});
+
+describe('with unsaved changes', () => {
+  function editing(unsaved) {
+    const editor = {
+      unsaved,
+      unsavedText: () => editor.unsaved,
+      async replace(path, before, after) {
+        if (editor.unsaved !== before) return false;
+        writeFileSync(path, after);
+        editor.unsaved = undefined;
+        return true;
+      },
+    };
+    return { editor, ...setUp({ f: 'one\r\n' }, { documents: editor }) };
+  }
+
+  test('read shows them, write refuses, and edit keeps both changes', async () => {
+    const { call, contentOf } = editing('one\r\nmine\r\n');
+    const approve = answering('once');
+    expect((await call('read', { path: 'f' })).content).toBe('one\nmine\n');
+    expect((await call('write', { path: 'f', content: '' }, { approve })).content).toContain(
+      'unsaved changes',
+    );
+    await call('edit', change('one\n', 'one\ntwo\n'), { approve });
+    expect(contentOf('f')).toBe('one\r\ntwo\r\nmine\r\n');
+  });
+
+  test.each([undefined, 'one, mine'])('typing during the question stops the edit (%s)', async (unsaved) => {
+    const { call, editor, contentOf } = editing(unsaved);
+    const approve = answering('once', () => (editor.unsaved = 'one, typed'));
+    expect((await call('edit', change('one', 'two'), { approve })).content).toContain('changed after');
+    expect([editor.unsaved, contentOf('f')]).toEqual(['one, typed', 'one\r\n']);
+  });
+});
