@@ -12,7 +12,7 @@ describe('check', () => {
     [undefined, {}, /No model is set.*--model/],
     ['qwen3', {}, /PROVIDER\/ID/],
     ['constructor/x', {}, /no provider "constructor".*anthropic, openai/],
-    ['google/x', {}, /no key for google.*GEMINI_API_KEY or GOOGLE_API_KEY/],
+    ['google/x', {}, /no key for google.*GOOGLE_API_KEY or GEMINI_API_KEY/],
     ['vscode/copilot/x', {}, /only inside VS Code/],
     ['local/x', {}, /providers\.local\.baseUrl/],
     ['local/x', { baseUrl: 'localhost:8080' }, /must start with http/],
@@ -50,7 +50,7 @@ test('key variables are the usual ones and those that keys and headers name', ()
     headers: { 'x-token': 'Bearer ${env:TOKEN}' },
   };
   expect(models({ local }).keyVariables().join(' ')).toBe(
-    'ANTHROPIC_API_KEY OPENAI_API_KEY GEMINI_API_KEY GOOGLE_API_KEY OPENROUTER_API_KEY KEY TOKEN',
+    'ANTHROPIC_API_KEY OPENAI_API_KEY GOOGLE_API_KEY GEMINI_API_KEY OPENROUTER_API_KEY KEY TOKEN',
   );
 });
 

@@ -41,7 +41,7 @@ export async function listModels(endpoint: Endpoint): Promise<Listing> {
     const said = await response.text().catch(() => '');
     return {
       problem: describeStatus(endpoint, response.status, said),
-      keyRefused: refusesKey(response.status, said),
+      keyRefused: response.status === 403 || refusesKey(response.status, said),
     };
   }
   const ids = idsSchema.safeParse(await response.json().catch(() => undefined)).data;

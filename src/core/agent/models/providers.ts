@@ -31,7 +31,7 @@ export const KNOWN_PROVIDERS: ReadonlyMap<string, KnownProvider> = new Map(
       label: 'Google',
       api: 'google-generative-ai',
       baseUrl: 'https://generativelanguage.googleapis.com/v1beta',
-      keyVariables: ['GEMINI_API_KEY', 'GOOGLE_API_KEY'],
+      keyVariables: ['GOOGLE_API_KEY', 'GEMINI_API_KEY'],
     },
     openrouter: {
       label: 'OpenRouter',
