@@ -1,3 +1,4 @@
+import { spelledOut } from '../core/system/text.ts';
 import type { ApprovalAnswer, ApprovalRequest, Approve } from '../core/tools/call.ts';
 import { indent, note } from './output.ts';
 import { type Ask, choose, converse } from './terminal.ts';
@@ -36,10 +37,10 @@ function describe({ caller, tool, effect, arguments: args }: ApprovalRequest): s
     case 'read':
       return `${who} ${tool === 'read' ? 'read' : 'look in'} ${effect.path}`;
     case 'write':
-      return `${who} change ${effect.path}:\n${indent(effect.diff)}`;
+      return `${who} change ${effect.path}:\n${indent(spelledOut(effect.diff.replaceAll('\r\n', '\n')))}`;
     case 'command':
-      return `${who} run, in ${effect.cwd}:\n${indent(effect.command)}`;
-    case 'unknown':
-      return `${who} call ${tool}:\n${indent(JSON.stringify(args, undefined, 2))}`;
+      return `${who} run, in ${effect.cwd}:\n${indent(spelledOut(effect.command))}`;
+    default:
+      return `${who} call ${tool}:\n${indent(spelledOut(JSON.stringify(args, undefined, 2)))}`;
   }
 }

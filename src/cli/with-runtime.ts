@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { berthHome, folderStorage } from '../core/config/paths.ts';
 import { FileKvStore } from '../core/extensions/kv.ts';
 import type { Frontend } from '../core/frontend.ts';
+import { FileSecrets } from '../core/mcp/file-secrets.ts';
 import { Runtime } from '../core/runtime.ts';
 import { bundledRipgrep } from '../core/system/bundled.ts';
 import type { Log } from '../core/system/log.ts';
@@ -85,6 +86,7 @@ async function terminalFrontend(flags: RuntimeFlags): Promise<Frontend> {
     log,
     warn,
     kv: new FileKvStore(join(folderStorage(home, folder), 'kv'), warn),
+    secrets: new FileSecrets(home, warn),
     ui: hasTerminal ? terminalUi : undefined,
     approve: flags['allow-all'] ? approveAll : hasTerminal ? approveOnTerminal : undefined,
   };

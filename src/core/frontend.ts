@@ -7,7 +7,10 @@ import type { Approve } from './tools/call.ts';
 import type { OpenDocuments } from './tools/documents.ts';
 
 /** Titles and widgets are not among these: they are session events. */
-export type FrontendUiRequest = Exclude<UiRequest, { kind: 'set_title' | 'set_widget' }>;
+export type FrontendUiRequest =
+  | Exclude<UiRequest, { kind: 'input' | 'set_title' | 'set_widget' }>
+  /** With `password`, what is typed is not shown. */
+  | (Extract<UiRequest, { kind: 'input' }> & { password?: boolean });
 
 export interface ExtensionUi {
   /** When `signal` aborts, the question closes and the answer is `{ cancelled: true }`. */
@@ -30,7 +33,9 @@ export interface Frontend {
   /** `ui` and `approve` are absent when there is nobody to ask. */
   readonly ui?: ExtensionUi;
   readonly approve?: Approve;
-  readonly secrets?: Secrets;
+  readonly secrets: Secrets;
+  /** Shows the user an http(s) page, to sign in. */
+  readonly openBrowser?: (url: string) => Promise<void>;
   readonly documents?: OpenDocuments;
   readonly models?: ExternalModels;
 }

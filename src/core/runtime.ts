@@ -16,12 +16,15 @@ import { ExtensionRoster } from './extensions/roster/roster.ts';
 import { extensionLocations, type Location } from './extensions/roster/survey.ts';
 import { WorkspaceDelegate } from './extensions/workspace-delegate.ts';
 import type { Frontend } from './frontend.ts';
+import { McpServers } from './mcp/servers.ts';
 import type { Environment } from './system/child.ts';
 import { Emitter } from './system/emitter.ts';
 import { safeErrorText } from './system/errors.ts';
 import { SerialQueue } from './system/queue.ts';
 import { builtinTools } from './tools/builtin/index.ts';
+import { toolSearchTool } from './tools/builtin/tool-search.ts';
 import { ToolCatalog } from './tools/catalog.ts';
+import { deferPastBudget } from './tools/deferral.ts';
 import { Gate } from './tools/gate.ts';
 import { Approvals } from './trust/approvals.ts';
 import type { Review } from './trust/review.ts';
@@ -42,12 +45,13 @@ export class Runtime {
   readonly workspace = { cwd: homedir(), folders: [] as readonly string[] };
   readonly config: Configuration;
   readonly extensions: ExtensionRoster;
+  readonly mcp: McpServers;
   readonly catalog: ToolCatalog;
   readonly models: Models;
   session: Session;
 
   private readonly changed = new Emitter();
-  /** Trust, settings or the state of an extension changed. */
+  /** Trust, settings or the state of an extension or server changed. */
   readonly onChange = this.changed.subscribe;
   private readonly sessionStarted = new Emitter<Session>();
   readonly onSession = this.sessionStarted.subscribe;
@@ -87,7 +91,21 @@ export class Runtime {
       loadHost: (extensions) => this.loadHost(extensions),
       inBackground: (work) => void work.catch((error: unknown) => frontend.warn(safeErrorText(error))),
     });
-    this.extensions.onChange(() => this.changed.emit());
+    this.mcp = new McpServers({
+      home: this.home,
+      workspace,
+      env,
+      config: this.config,
+      approvals: this.approvals,
+      projectFolders: () => this.projectFolders,
+      isTrusted: () => this.trusted,
+      secrets: frontend.secrets,
+      ui: frontend.ui,
+      openBrowser: frontend.openBrowser,
+      log: frontend.log,
+      warn: frontend.warn,
+    });
+    for (const part of [this.extensions, this.mcp]) part.onChange(() => this.changed.emit());
 
     const builtins = builtinTools({
       workspace,
@@ -95,11 +113,11 @@ export class Runtime {
       documents: frontend.documents,
       shellEnv: () => this.shellEnv(),
     });
-    this.catalog = new ToolCatalog(() => [
-      ...builtins,
-      ...this.extensions.host.tools(),
-      ...this.extensions.host.deferredTools(),
-    ]);
+    builtins.push(toolSearchTool(() => this.catalog.list()));
+    this.catalog = new ToolCatalog(() => {
+      const { host } = this.extensions;
+      return deferPastBudget(this.mcp.tools([...builtins, ...host.tools(), ...host.deferredTools()]));
+    });
     this.gate = new Gate({
       workspace,
       catalog: this.catalog,
@@ -117,13 +135,15 @@ export class Runtime {
     return this.frontend.isTrusted();
   }
 
-  get secrets(): Secrets | undefined {
+  get secrets(): Secrets {
     return this.frontend.secrets;
   }
 
-  /** The project's extensions and settings that wait for the user's approval. */
+  /** The project's extensions, servers and settings that wait for the user's approval. */
   get pendingApprovals(): Review[] {
-    return [...this.config.projects, ...this.extensions.entries].flatMap(({ review }) => review ?? []);
+    return [...this.config.projects, ...this.extensions.entries, ...this.mcp.entries].flatMap(
+      ({ review }) => review ?? [],
+    );
   }
 
   get extensionLocations(): Location[] {
@@ -134,7 +154,7 @@ export class Runtime {
   async refresh(): Promise<void> {
     await this.loadConfig();
     this.extensions.host.setWorkspace(this.workspaceInfo());
-    await this.extensions.refresh();
+    await Promise.all([this.extensions.refresh(), this.mcp.refresh()]);
   }
 
   /** Brings everything up to date and starts the extensions. Throws if no tool may run. */
@@ -142,6 +162,13 @@ export class Runtime {
     await this.refresh();
     if (this.config.error) throw new ProblemError(this.config.error);
     await this.extensions.start();
+  }
+
+  /** `ready`, and with the MCP servers' catalogs, which a prompt needs and a single call may not. */
+  private async readyForPrompt(session: Session): Promise<void> {
+    await this.ready();
+    await this.mcp.ready();
+    for (const text of this.mcp.diagnostics()) session.warnOnce(text);
   }
 
   async approve(reviews: readonly Review[]): Promise<void> {
@@ -181,7 +208,7 @@ export class Runtime {
 
   async close(): Promise<void> {
     this.session.stop();
-    await this.extensions.close();
+    await Promise.all([this.extensions.close(), this.mcp.close()]);
   }
 
   private loadConfig(): Promise<void> {
@@ -229,17 +256,18 @@ export class Runtime {
 
   private createSession(): Session {
     const { model, ...limits } = this.options.session ?? {};
-    return new Session({
+    const session: Session = new Session({
       ...limits,
       workspace: this.workspace,
       gate: this.gate,
       catalog: this.catalog,
       hooks: () => this.extensions.host,
       engine: async () => (await import('./agent/native/engine.ts')).nativeEngine(this.models),
-      ready: () => this.ready(),
+      ready: (occasion) => (occasion === 'prompt' ? this.readyForPrompt(session) : this.ready()),
       model: () => model ?? this.config.settings.model,
       readOnly: () => this.frontend.isReadOnly(),
       approve: this.frontend.approve,
     });
+    return session;
   }
 }

@@ -1,17 +1,5 @@
 // How the text of a call is shown to the person who has to judge it.
-import { printable } from '../core/system/text.ts';
-
-/** What a terminal ignores but a browser draws as nothing or as a line break. */
-const UNSEEN = /[\r\p{Default_Ignorable_Code_Point}\p{Zl}\p{Zp}]/gu;
-
-/** `text` with every character that would not be seen spelled out. */
-export function spelledOut(text: string): string {
-  return printable(text.replace(UNSEEN, (found) => found.split('').map(escapeUnit).join('')));
-}
-
-function escapeUnit(unit: string): string {
-  return `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
-}
+import { spelledOut } from '../core/system/text.ts';
 
 export interface DiffLine {
   kind: 'added' | 'removed' | 'context' | 'note';

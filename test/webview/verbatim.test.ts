@@ -1,6 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { diffLines, spelledOut } from '../../src/webview/verbatim.ts';
+import { spelledOut } from '../../src/core/system/text.ts';
+import { diffLines } from '../../src/webview/verbatim.ts';
 
 test.each([
   ['ls\r\nrm', 'ls\\u000d\nrm'],

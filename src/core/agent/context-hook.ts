@@ -46,7 +46,7 @@ export function fromHookMessages(
     if (role === 'tool') {
       const result = due.shift();
       if (!result) return undefined;
-      messages.push({ ...result, text: content });
+      messages.push(content === result.text ? result : { ...result, text: content, images: undefined });
     } else if (due.length > 0) return undefined;
     else if (!content.trim()) continue;
     else if (role === 'assistant') {

@@ -1,5 +1,6 @@
 import type { ToolCall } from '../tools/call.ts';
 import type { MessageEnd, SessionEvent } from './events.ts';
+import type { Image } from '../tools/tool.ts';
 
 export interface ModelMessage {
   role: 'assistant';
@@ -12,6 +13,7 @@ export interface ResultMessage {
   role: 'tool';
   call: ToolCall;
   text: string;
+  images?: Image[];
   isError: boolean;
 }
 
@@ -32,7 +34,8 @@ export class Conversation {
     else if (event.type === 'message_end') this.addAnswer(event);
     else if (event.type === 'tool_end') {
       const result = this.awaited.get(event.callId);
-      if (result) Object.assign(result, { text: event.content, isError: event.status !== 'ok' });
+      const { content: text, images, status } = event;
+      if (result) Object.assign(result, { text, isError: status !== 'ok' }, images && { images });
       this.awaited.delete(event.callId);
     }
   }

@@ -1,5 +1,5 @@
 import type { FoldedHook } from '../extensions/hooks.ts';
-import { unlessAborted } from './abort.ts';
+import { unlessAborted } from '../system/abort.ts';
 import type { EventLog } from './event-log.ts';
 import type { SessionOptions } from './session-options.ts';
 
@@ -31,7 +31,7 @@ export class Inbox {
   async admit({ text, from }: Letter, signal: AbortSignal): Promise<FoldedHook<{ text: string }>> {
     try {
       signal.throwIfAborted();
-      await unlessAborted(this.options.ready(), signal);
+      await unlessAborted(this.options.ready('prompt'), signal);
       const verdict = await this.options.hooks().runHook('input', { text }, signal);
       if (verdict.kind === 'proceed')
         this.log.record({ type: 'user_message', text: verdict.value.text, from });

@@ -5,7 +5,7 @@ import { plural } from '../system/text.ts';
 import type { CallOutcome, ToolCall } from '../tools/call.ts';
 import { SpinGuard } from '../tools/spin-guard.ts';
 import type { ToolSpec } from '../tools/tool.ts';
-import { unlessAborted } from './abort.ts';
+import { unlessAborted } from '../system/abort.ts';
 import { CallOrder } from './call-order.ts';
 import type { Message } from './conversation.ts';
 import { type Answer, type EngineRun, type ModelChoice, RunFailure, type Turn } from './engine.ts';
@@ -85,7 +85,7 @@ export class Run implements EngineRun {
   }
 
   tools(): ToolSpec[] {
-    return this.session.tools.offered();
+    return this.session.tools.offer.shown();
   }
 
   conversation(): readonly Message[] {

@@ -12,7 +12,7 @@ export interface SessionOptions {
   hooks: () => Hooks;
   engine: () => Promise<Engine>;
   /** Awaited before each run and each direct call. If it throws, they fail with its message. */
-  ready: () => Promise<void>;
+  ready: (occasion: 'prompt' | 'call') => Promise<void>;
   /** The configured model, used until `setModel` picks another. */
   model: () => string | undefined;
   readOnly: () => boolean;

@@ -1,10 +1,10 @@
 import type { Hooks } from '../extensions/hooks.ts';
 import { safeErrorText } from '../system/errors.ts';
-import type { Approve, CallOptions, CallOutcome, ToolCall } from '../tools/call.ts';
-import type { ToolSpec } from '../tools/tool.ts';
-import { unlessAborted } from './abort.ts';
+import type { Approve, CallingAgent, CallOptions, CallOutcome, ToolCall } from '../tools/call.ts';
+import { unlessAborted } from '../system/abort.ts';
 import type { EventLog } from './event-log.ts';
 import type { SessionOptions } from './session-options.ts';
+import { ToolOffer } from './tool-offer.ts';
 
 export interface DirectCallOptions {
   callerName: string;
@@ -17,41 +17,34 @@ export interface DirectCallOptions {
   hooks?: Hooks;
 }
 
-/** Which tools a session offers its model, and its calls to the gate, each recorded as events. */
+/** A session's calls to the gate, each recorded as events. */
 export class SessionTools {
-  private active: Set<string> | undefined;
+  readonly offer: ToolOffer;
   private readonly grants: Set<string>;
 
   constructor(
     private readonly options: SessionOptions,
     private readonly log: EventLog,
   ) {
+    this.offer = new ToolOffer(options);
     this.grants = new Set(options.grants);
   }
 
-  offered(): ToolSpec[] {
-    const readOnly = this.options.readOnly();
-    return this.options.catalog
-      .list()
-      .filter((tool) => (tool.readOnly || !readOnly) && (this.active?.has(tool.name) ?? true));
-  }
-
-  setActive(names: string[]): string[] {
-    this.active = new Set(names.filter((name) => this.options.catalog.get(name)));
-    return this.offered().map((tool) => tool.name);
-  }
-
   callForModel(call: ToolCall, signal: AbortSignal): Promise<CallOutcome> {
+    const agent: CallingAgent = {
+      deferredTools: () => this.offer.deferred(),
+      offer: (names) => this.offer.add(names),
+    };
     return this.recorded(call, { callerName: 'agent' }, signal, async (options) => {
-      if (this.active && !this.active.has(call.tool) && this.options.catalog.get(call.tool))
+      if (this.offer.isSwitchedOff(call.tool))
         return { status: 'denied', content: `${call.tool} is switched off. Use only the tools on offer.` };
-      return this.options.gate.call(call, options);
+      return this.options.gate.call(call, { ...options, caller: { ...options.caller, agent } });
     });
   }
 
   callDirectly(call: ToolCall, how: DirectCallOptions, signal: AbortSignal): Promise<CallOutcome> {
     return this.recorded(call, how, signal, async (options) => {
-      await unlessAborted(this.options.ready(), signal);
+      await unlessAborted(this.options.ready('call'), signal);
       return this.options.gate.call(call, options);
     });
   }

@@ -21,6 +21,7 @@ export class Session {
   readonly onEvent: Subscribe<SessionEvent>;
   private readonly parts: SessionParts;
   private readonly runs = new SerialQueue();
+  private readonly warnings = new Set<string>();
   private stopping = new AbortController();
   private inRun = false;
   private chosenModel: ModelChoice | undefined;
@@ -81,6 +82,12 @@ export class Session {
     this.parts.log.record(event);
   }
 
+  /** For a fault that lasts, and would otherwise be told at every prompt. */
+  warnOnce(text: string): void {
+    if (!this.warnings.has(text)) this.record({ type: 'notice', level: 'warn', text });
+    this.warnings.add(text);
+  }
+
   /** For this session only, from its next request on. */
   setModel(ref: string, thinking?: string): void {
     this.chosenModel = { ref, thinking };
@@ -89,7 +96,7 @@ export class Session {
 
   /** Limits the model to these tools, and returns the ones that it is now offered. */
   setActiveTools(names: string[]): string[] {
-    return this.parts.tools.setActive(names);
+    return this.parts.tools.offer.limitTo(names);
   }
 
   /** A call by a person or an extension. It is shown like the model's, but the model never learns of it. */
@@ -114,7 +121,7 @@ export class Session {
       read_only: this.parts.options.readOnly(),
       turn_count: answers.filter((answer) => !answer.incomplete).length,
       usage: answers.reduce((total, answer) => addUsage(total, answer.usage), NO_USAGE),
-      active_tools: this.parts.tools.offered().map((tool) => tool.name),
+      active_tools: this.parts.tools.offer.shown().map((tool) => tool.name),
     };
   }
 

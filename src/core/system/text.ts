@@ -8,9 +8,18 @@ const INVISIBLE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Spells out the characters that a terminal would obey or that would disguise what is shown. */
 export function printable(text: string): string {
-  return text
-    .replaceAll('\r\n', '\n')
-    .replace(INVISIBLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return text.replaceAll('\r\n', '\n').replace(INVISIBLE, escaped);
+}
+
+const UNSEEN = /[\r\p{Default_Ignorable_Code_Point}\p{Zl}\p{Zp}]/gu;
+
+/** For text that a person has to judge: `printable`, with what would be drawn as nothing spelled out too. */
+export function spelledOut(text: string): string {
+  return printable(text.replace(UNSEEN, escaped));
+}
+
+function escaped(character: string): string {
+  return character.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
 /** `printable`, on one line of at most `limit` characters. */

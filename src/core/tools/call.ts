@@ -1,6 +1,6 @@
 import type { Hooks } from '../extensions/hooks.ts';
 import type { JsonObject } from '../json.ts';
-import type { Effect, ToolProgress } from './tool.ts';
+import type { Effect, Image, ToolProgress, ToolSpec } from './tool.ts';
 
 export interface ToolCall {
   id: string;
@@ -18,6 +18,15 @@ export interface Caller {
   readonly grants: Set<string>;
   /** Absent when there is nobody to ask. */
   readonly approve?: Approve;
+  /** Set when a model makes the call. */
+  readonly agent?: CallingAgent;
+}
+
+/** What a tool can ask of the session whose model called it. */
+export interface CallingAgent {
+  /** Those that it may use, but is shown only once it has found them. */
+  deferredTools(): ToolSpec[];
+  offer(names: readonly string[]): void;
 }
 
 export interface CallOptions {
@@ -60,7 +69,8 @@ export interface CallOutcome {
   status: CallStatus;
   /** What the model reads: the result, or why there is none. */
   content: string;
-  /** Dropped when a hook changed or withheld the content, since they may repeat it. */
+  /** These two are dropped when a hook changed or withheld the content, since they may repeat it. */
+  images?: Image[];
   details?: unknown;
   /** The guard whose failure, rather than its verdict, blocked the call. */
   brokenGuard?: string;

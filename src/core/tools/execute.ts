@@ -3,6 +3,7 @@ import type { JsonObject } from '../json.ts';
 import { safeErrorText } from '../system/errors.ts';
 import type { CallOutcome } from './call.ts';
 import type { Execution, PreparedCall, ToolProgress, ToolResult } from './tool.ts';
+import { isSendable } from './images.ts';
 
 /** How long hooks get for what a cancelled call had produced. */
 const CANCELLED_HOOK_MS = 2000;
@@ -58,8 +59,13 @@ export async function screenResult(
   }
   const { content, is_error: failed } = screened.value;
   const failure = cancelled ? 'cancelled' : 'error';
-  const keepDetails = content === result.content && result.details !== undefined;
-  return { status: failed ? failure : 'ok', content, ...(keepDetails && { details: result.details }) };
+  const { details, images }: Partial<ToolResult> = content === result.content ? result : {};
+  return {
+    status: failed ? failure : 'ok',
+    content,
+    ...(details !== undefined && { details }),
+    ...(images && { images: images.filter(isSendable) }),
+  };
 }
 
 export function blockedBy(block: Extract<FoldedHook<unknown>, { kind: 'blocked' }>): CallOutcome {

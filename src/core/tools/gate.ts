@@ -89,6 +89,7 @@ export class Gate {
 
     const result = await execute(prepared, hooks, {
       callId: call.id,
+      caller,
       signal,
       progress: (update) => options.onProgress?.(update),
       isSecret: (path) => isSecret(path, this.options.berthHome),

@@ -1,6 +1,7 @@
 import type { JsonObject } from '../json.ts';
+import type { Caller } from './call.ts';
 
-export type ToolSource = { kind: 'builtin' } | { kind: 'extension'; name: string };
+export type ToolSource = { kind: 'builtin' } | { kind: 'extension' | 'mcp'; name: string };
 
 /** What a model, a person or another agent is told about a tool. */
 export interface ToolSpec {
@@ -35,10 +36,13 @@ export type Effect =
   | { kind: 'read'; path: string; named?: string }
   | { kind: 'write'; path: string; named?: string; diff: string }
   | { kind: 'command'; command: string; cwd: string }
+  /** It touches nothing outside Berth, or only through further calls to the gate. */
+  | { kind: 'none' }
   | { kind: 'unknown' };
 
 export interface Execution {
   callId: string;
+  caller: Caller;
   signal: AbortSignal;
   progress(update: ToolProgress): void;
   /** For a tool that reads many files: whether this one may be shown only with the user's consent. */
@@ -52,9 +56,16 @@ export interface ToolProgress {
   details?: unknown;
 }
 
+export interface Image {
+  mimeType: string;
+  /** In base64. */
+  data: string;
+}
+
 export interface ToolResult {
   content: string;
   isError: boolean;
+  images?: Image[];
   /** For a frontend or a program; never shown to the model. */
   details?: unknown;
 }

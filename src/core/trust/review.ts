@@ -1,4 +1,4 @@
-import { oneLine, printable } from '../system/text.ts';
+import { oneLine, spelledOut } from '../system/text.ts';
 import type { Subject } from './approvals.ts';
 import type { Change } from './changes.ts';
 
@@ -22,7 +22,7 @@ export function describeReview({ summary, changes = [] }: Review): string[] {
     return `${before ? (after ? 'Changed' : 'Removed') : 'Added'} since you approved it: ${path}`;
   });
   if (changes.length > listed.length) listed.push(`…and ${changes.length - listed.length} more files`);
-  return [...summary, ...listed].map((line) => oneLine(line, Infinity));
+  return [...summary, ...listed].map((line) => oneLine(spelledOut(line), Infinity));
 }
 
 /** A unified diff against the last approval, or of every file if there was none. */
@@ -38,5 +38,5 @@ export async function diffOfReview({ subject, changes }: Review): Promise<string
       createTwoFilesPatch(path, path, oldText, newText, undefined, undefined, options);
     return patch || `Not shown: ${path}\n`;
   });
-  return printable(patches.join('\n'));
+  return spelledOut(patches.join('\n').replaceAll('\r\n', '\n'));
 }

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ApprovalAnswer, ApprovalRequest } from '../../core/tools/call.ts';
 import { post } from '../host.ts';
-import { spelledOut } from '../verbatim.ts';
+import { spelledOut } from '../../core/system/text.ts';
 import { Arguments, Diff, Verbatim } from './code.tsx';
 import { focusComposer, isPlainEnter } from './composer.tsx';
 import { Notice } from './notices.tsx';

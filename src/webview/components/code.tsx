@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { isJsonObject } from '../../core/json.ts';
-import { diffLines, spelledOut } from '../verbatim.ts';
+import { spelledOut } from '../../core/system/text.ts';
+import { diffLines } from '../verbatim.ts';
 
 /** All of `text`, wrapped, so that no part of it is out of sight. */
 export function Verbatim({ text }: { text: string }): VNode {

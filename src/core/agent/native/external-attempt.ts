@@ -6,7 +6,7 @@ import {
   type ToolCall,
 } from '@earendil-works/pi-ai';
 import { safeErrorText } from '../../system/errors.ts';
-import { unlessAborted } from '../abort.ts';
+import { unlessAborted } from '../../system/abort.ts';
 import { RunFailure } from '../engine.ts';
 import { type ExternalModels, type ExternalRequest, externalRequestSchema } from '../models/external.ts';
 import { type Attempt, type ModelRequest, screenPayload, Watchdog } from './attempt.ts';

@@ -63,7 +63,10 @@ export function toPiMessage(message: Message): pi.Message {
         role: 'toolResult',
         toolCallId: message.call.id,
         toolName: wireName(message.call.tool),
-        content: [{ type: 'text', text: message.text || '(no output)' }],
+        content: [
+          { type: 'text', text: message.text || '(no output)' },
+          ...(message.images ?? []).map((image) => ({ type: 'image' as const, ...image })),
+        ],
         isError: message.isError,
         timestamp: 0,
       };

@@ -36,11 +36,12 @@ export async function prepareChange(
   try {
     const before = await takeSnapshot(target, documents);
     const { bytes, summary } = plan(before);
+    const diff = unifiedDiff(target.shown, before, bytes.toString());
     return {
-      effect: { ...effect, diff: unifiedDiff(target.shown, before, bytes.toString()) },
+      effect: { ...effect, diff },
       async execute() {
         await commits.run(() => commit(target, documents, before, bytes));
-        return success(summary);
+        return { ...success(summary), details: { diff } };
       },
     };
   } catch (error) {

@@ -66,6 +66,8 @@ export function questionFor({ tool, effect, place, doomed }: Action, rules: Rule
         return { rules: [], warning: 'This runs outside the workspace.', sweepingRule: tool };
       return questionForLine(tool, effect.command, commandRules(rules.allow));
     }
+    case 'none':
+      return undefined;
     case 'unknown':
       return askForTool();
   }

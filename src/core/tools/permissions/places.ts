@@ -25,7 +25,7 @@ interface Landmarks {
 export async function locate(effect: Effect, landmarks: Landmarks): Promise<Place> {
   const isOutside = (path: string): boolean =>
     !landmarks.workspace.folders.some((folder) => isInside(folder, path));
-  if (effect.kind === 'unknown') return {};
+  if (effect.kind === 'unknown' || effect.kind === 'none') return {};
   if (effect.kind === 'command') return { outside: isOutside(effect.cwd) };
 
   const { path, named = path } = effect;
