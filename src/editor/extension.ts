@@ -35,7 +35,6 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   active = runtime;
 
   const chat = new ChatView(context.extensionUri, runtime, approvals);
-  const offer = (): void => offerReview(runtime, context.workspaceState);
   context.subscriptions.push(
     chat,
     vscode.window.registerWebviewViewProvider('berth.chat', {
@@ -45,7 +44,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
       },
     }),
     new ExtensionsView(runtime),
-    new WorkspaceWatcher(runtime, offer),
+    new WorkspaceWatcher(runtime, () => offerReview(runtime, context.workspaceState)),
     announceBrokenGuards(runtime),
     registerCommands(runtime, chat, logs),
     vscode.workspace.onDidGrantWorkspaceTrust(() =>
@@ -55,7 +54,6 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
         .catch(reportFailure),
     ),
   );
-  offer();
   logs.write('debug', `Activated in ${Math.round(performance.now() - started)} ms`);
 }
 

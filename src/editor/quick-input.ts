@@ -1,12 +1,13 @@
 import * as vscode from 'vscode';
 import { SerialQueue } from '../core/system/queue.ts';
-import { plainLabel, reportFailure } from './plain-text.ts';
-import { showReadOnlyText } from './read-only-text.ts';
+import { plainLabel } from './plain-text.ts';
 
 export interface Question {
   title: string;
   prompt?: string;
   placeholder?: string;
+  /** Shows the whole of a prompt that does not fit in one short paragraph. */
+  showWhole?: () => void;
   /** Closes the question, unanswered. */
   signal?: AbortSignal;
 }
@@ -15,7 +16,7 @@ export interface Choice<T> extends vscode.QuickPickItem {
   value: T;
 }
 
-const MAX_PROMPT_CHARACTERS = 400;
+const MAX_PROMPT_CHARACTERS = 800;
 const turns = new SerialQueue();
 
 /**
@@ -67,13 +68,17 @@ export function typeText(
 /** Shows `input` until Enter finds an `answer` there. Dismissal gives `undefined`. */
 export async function answerOf<T>(
   input: vscode.InputBox | vscode.QuickPick<vscode.QuickPickItem>,
-  { title, prompt, placeholder, signal }: Question,
+  { title, prompt, placeholder, showWhole, signal }: Question,
   answer: () => T | undefined,
 ): Promise<T | undefined> {
   input.title = plainLabel(title);
   input.placeholder = placeholder;
   input.ignoreFocusOut = true;
-  if (prompt) setPrompt(input, title, prompt);
+  input.prompt = prompt && plainLabel(prompt.trim().replace(/\r?\n/g, ' ⏎ '), MAX_PROMPT_CHARACTERS);
+  if (prompt && showWhole && input.prompt !== plainLabel(prompt, Infinity)) {
+    input.buttons = [{ iconPath: new vscode.ThemeIcon('output'), tooltip: 'Show the Whole Question' }];
+    input.onDidTriggerButton(showWhole);
+  }
 
   const close = (): void => input.hide();
   signal?.addEventListener('abort', close);
@@ -91,14 +96,4 @@ export async function answerOf<T>(
     signal?.removeEventListener('abort', close);
     input.dispose();
   }
-}
-
-/** A prompt is one paragraph of limited length. One that would lose something that way can be opened whole. */
-function setPrompt(input: Parameters<typeof answerOf>[0], title: string, prompt: string): void {
-  input.prompt = plainLabel(prompt.trim().replace(/\r?\n/g, ' ⏎ '), MAX_PROMPT_CHARACTERS);
-  if (input.prompt === plainLabel(prompt, Infinity)) return;
-  input.buttons = [{ iconPath: new vscode.ThemeIcon('go-to-file'), tooltip: 'Show the Whole Question' }];
-  input.onDidTriggerButton(() =>
-    showReadOnlyText(`${title}.txt`, prompt, { preserveFocus: true }).catch(reportFailure),
-  );
 }

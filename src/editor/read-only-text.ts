@@ -20,13 +20,9 @@ export function provideReadOnlyText(): vscode.Disposable {
 }
 
 /** Opens `text` in an editor tab. The ending of `fileName` chooses its colouring. */
-export async function showReadOnlyText(
-  fileName: string,
-  text: string,
-  options?: vscode.TextDocumentShowOptions,
-): Promise<void> {
+export async function showReadOnlyText(fileName: string, text: string): Promise<void> {
   const query = randomUUID();
   texts.set(query, printable(text));
   const path = `/${oneLine(fileName).replaceAll('/', ' ')}`;
-  await vscode.window.showTextDocument(vscode.Uri.from({ scheme: SCHEME, path, query }), options);
+  await vscode.window.showTextDocument(vscode.Uri.from({ scheme: SCHEME, path, query }));
 }

@@ -1,4 +1,6 @@
-import { basename, dirname, join, relative } from 'node:path';
+import { existsSync, type FSWatcher, watch } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { dirname, join, relative } from 'node:path';
 import * as vscode from 'vscode';
 import { configFile, projectScope } from '../core/config/paths.ts';
 import type { Runtime } from '../core/runtime.ts';
@@ -11,36 +13,55 @@ const SETTLE_MS = 300;
 /** Refreshes the runtime when the open folders or Berth's files may have changed. */
 export class WorkspaceWatcher implements vscode.Disposable {
   private readonly subscriptions: vscode.Disposable;
-  private outside: { key: string; watchers: vscode.Disposable } | undefined;
+  private folderWatchers: FSWatcher[] = [];
   private timer: NodeJS.Timeout | undefined;
+  private disposed = false;
 
   constructor(
     private readonly runtime: Runtime,
     private readonly onRefreshed: () => void,
   ) {
+    // A plain pattern shares the watcher that VS Code already runs on the workspace.
+    const files = vscode.workspace.createFileSystemWatcher('**');
     this.subscriptions = vscode.Disposable.from(
-      // A plain pattern shares the watcher that VS Code already runs on the workspace.
-      watch('**', (uri) => this.concernsBerth(uri) && this.schedule()),
+      files,
+      ...[files.onDidCreate, files.onDidChange, files.onDidDelete].map((event) =>
+        event((uri) => this.changed(this.realPath(uri))),
+      ),
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.schedule()),
-      // These two catch the workspace files that an extension's arguments name, and folders excluded from watching.
+      // These two catch the workspace files that an extension's arguments name.
       vscode.workspace.onDidSaveTextDocument(() => this.schedule()),
       vscode.window.onDidChangeWindowState(({ focused }) => focused && this.schedule()),
-      { dispose: runtime.onChange(() => this.watchOutside()) },
     );
-    this.watchOutside();
+    this.schedule();
   }
 
   dispose(): void {
+    this.disposed = true;
     clearTimeout(this.timer);
     this.subscriptions.dispose();
-    this.outside?.watchers.dispose();
+    for (const watcher of this.folderWatchers) watcher.close();
+  }
+
+  /** A folder that is deleted or moved gets one event, and what was in it none. */
+  private changed(path: string): void {
+    if (this.paths().some((own) => isInside(own, path) || isInside(path, own))) this.schedule();
   }
 
   private schedule(): void {
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
-      this.runtime.refresh().then(this.onRefreshed).catch(reportFailure);
+      this.refresh().catch(reportFailure);
     }, SETTLE_MS);
+  }
+
+  /** Watching comes first, so that no change falls between the two. */
+  private async refresh(): Promise<void> {
+    const watched = this.paths().join();
+    await this.watchFolders();
+    await this.runtime.refresh();
+    if (this.paths().join() !== watched) this.schedule();
+    this.onRefreshed();
   }
 
   private paths(): string[] {
@@ -49,33 +70,40 @@ export class WorkspaceWatcher implements vscode.Disposable {
     return [config.userFile, ...configs, ...extensionLocations.map(({ path }) => path)];
   }
 
-  /** A folder that is deleted or moved gets one event, and what was in it none. */
-  private concernsBerth(uri: vscode.Uri): boolean {
+  private realPath(uri: vscode.Uri): string {
     const opened = vscode.workspace.getWorkspaceFolder(uri);
     const real = opened && this.runtime.workspace.folders[opened.index];
-    const changed = real ? join(real, relative(opened.uri.fsPath, uri.fsPath)) : uri.fsPath;
-    return this.paths().some((path) => isInside(path, changed) || isInside(changed, path));
+    return real ? join(real, relative(opened.uri.fsPath, uri.fsPath)) : uri.fsPath;
   }
 
-  /** VS Code waits for a path that does not exist yet. */
-  private watchOutside(): void {
-    const { workspace, config } = this.runtime;
-    const paths = this.paths().filter((path) => !workspace.folders.some((folder) => isInside(folder, path)));
-    const key = paths.join('\0');
-    if (key === this.outside?.key) return;
-
-    const patterns = paths.flatMap((path) => [
-      new vscode.RelativePattern(vscode.Uri.file(dirname(path)), basename(path)),
-      ...(path === config.userFile ? [] : [new vscode.RelativePattern(vscode.Uri.file(path), '**')]),
-    ]);
-    this.outside?.watchers.dispose();
-    const watchers = patterns.map((pattern) => watch(pattern, () => this.schedule()));
-    this.outside = { key, watchers: vscode.Disposable.from(...watchers) };
+  /**
+   * VS Code's watcher covers only the workspace, and on Linux never sees into nested folders that were made at
+   * once, as git and `cp -r` make them. So the folders that matter most are also watched one by one.
+   */
+  private async watchFolders(): Promise<void> {
+    const extensions = await Promise.all(this.runtime.extensionLocations.map(({ path }) => foldersIn(path)));
+    if (this.disposed) return;
+    const folders = [...this.paths().flatMap((path) => [dirname(path), path]), ...extensions.flat()];
+    const previous = this.folderWatchers;
+    this.folderWatchers = [...new Set(folders.map(nearestExisting))].flatMap((folder) => {
+      try {
+        return watch(folder, (_, name) => this.changed(join(folder, name ?? ''))).on('error', () =>
+          this.schedule(),
+        );
+      } catch {
+        // It has just gone, or the system is out of watches. Every command and prompt refreshes anyway.
+        return [];
+      }
+    });
+    for (const watcher of previous) watcher.close();
   }
 }
 
-function watch(pattern: vscode.GlobPattern, listener: (uri: vscode.Uri) => unknown): vscode.Disposable {
-  const watcher = vscode.workspace.createFileSystemWatcher(pattern);
-  for (const event of [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete]) event(listener);
-  return watcher;
+async function foldersIn(path: string): Promise<string[]> {
+  const entries = await readdir(path, { withFileTypes: true }).catch(() => []);
+  return entries.filter((entry) => !entry.isFile()).map(({ name }) => join(path, name));
+}
+
+function nearestExisting(path: string): string {
+  return existsSync(path) || dirname(path) === path ? path : nearestExisting(dirname(path));
 }

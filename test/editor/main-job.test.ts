@@ -60,16 +60,12 @@ test(
 
     // Trust alone starts nothing. Approval does, with no reload.
     await editor.clickNotification('No running extension has a command', 'Review');
-    await editor.page
-      .locator('.workspace-trust-editor')
-      .getByRole('button', { name: /^Trust\b(?! Parent)/ })
-      .first()
-      .click();
+    await editor.page.locator('.workspace-trust-editor').waitFor();
+    await editor.trustFolder();
     await expect.poll(() => editor.dialog.innerText(), SOON).toContain('Runs: python3 -B main.py');
     expect(processesIn(folder)).toBe(0);
     await editor.screenshot('main-job-approval');
     await editor.dialog.getByRole('button', { name: 'Approve All' }).click();
-    await editor.runCommand('View: Close Editor');
     await expectEvery('running');
     expect(processesIn(folder)).toBe(EXTENSIONS.length);
 

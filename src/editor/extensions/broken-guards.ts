@@ -30,7 +30,7 @@ export function announceBrokenGuards({ extensions }: Runtime): vscode.Disposable
 
 async function announce(entry: ExtensionEntry): Promise<void> {
   const { name, lastError, review, problem } = entry;
-  const text = `The guard ${name} is broken, so tool calls are blocked${lastError ? `: ${lastError}` : '.'}`;
+  const text = `The guard "${name}" is broken, so tool calls are blocked${lastError ? `: ${lastError}` : '.'}`;
   const remedy = review ? 'Review' : problem ? 'Open Manifest' : 'Restart';
   const command = COMMANDS.get((await notify('error', text, remedy, 'Show Log', 'Disable')) ?? '');
   if (command) await vscode.commands.executeCommand(command, { entry });

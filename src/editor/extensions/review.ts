@@ -67,7 +67,7 @@ async function ask(reviews: Review[]): Promise<Review[] | undefined> {
   const approve = several ? 'Approve All' : 'Approve';
   const show = reviews.some(({ changes }) => changes) ? 'Show Changes' : 'Show Files';
   const answer = await vscode.window.showWarningMessage(
-    'Let Berth use what this project brings?',
+    'Allow Berth to use the following from this project?',
     { modal: true, detail },
     approve,
     show,
@@ -82,12 +82,19 @@ async function inspect(reviews: Review[]): Promise<Review[] | undefined> {
   const diffs = await Promise.all(
     reviews.map(async (review) => `# ${heading(review)}\n${await diffOfReview(review)}`),
   );
-  await showReadOnlyText('Project review.diff', [...reviews.map(describe), ...diffs].join('\n\n'));
+  // The list of choices covers the first lines, so they only repeat it.
+  const contents = [
+    'Waiting for your approval:',
+    '',
+    ...reviews.map((review) => `  ${heading(review)}`),
+    '',
+  ].join('\n');
+  await showReadOnlyText('Project review.diff', [contents, ...reviews.map(describe), ...diffs].join('\n\n'));
   return choose(reviews);
 }
 
 function choose(reviews: Review[]): Promise<Review[] | undefined> {
-  const choices = reviews.map((review) => choice(review, review.title, placeOf(review), review.summary[0]));
+  const choices = reviews.map((review) => choice(review, review.title, placeOf(review)));
   const question = { title: 'Review Project Extensions', placeholder: 'OK approves those that are ticked' };
   return inTurn(() => pickSome(question, choices));
 }

@@ -43,6 +43,13 @@ const STATE_ICONS: Record<ExtensionState, vscode.ThemeIcon> = {
   failed: ERROR,
 };
 
+const REVIEW: vscode.Command = { title: 'Review', command: 'berth.reviewProject' };
+const open = (file: string, line?: number): vscode.Command => ({
+  title: 'Open',
+  command: 'vscode.open',
+  arguments: fileAtLine(file, line),
+});
+
 export function isWaiting({ state }: { state: string }): boolean {
   return state === 'waiting-trust' || state === 'waiting-approval';
 }
@@ -82,6 +89,7 @@ function extensionRow(entry: ExtensionEntry, place: string, descriptions: Readon
     description: `${stateLabel} · ${place}`,
     tooltip,
     icon: blocking ? ERROR : STATE_ICONS[state],
+    command: isWaiting(entry) ? REVIEW : undefined,
     traits: [
       'extension',
       state === 'disabled' ? 'disabled' : state === 'waiting-trust' ? [] : 'enabled',
@@ -91,7 +99,6 @@ function extensionRow(entry: ExtensionEntry, place: string, descriptions: Readon
     needsAttention: blocking || isWaiting(entry) || state === 'invalid' || state === 'failed',
     children: [
       ...(problem ? [problemRow(problem)] : lastError ? [errorRow(entry, lastError)] : []),
-      ...(isWaiting(entry) ? [reviewRow(state)] : []),
       ...offerRows(entry, descriptions),
     ],
   };
@@ -135,19 +142,9 @@ function settingsRow(project: ProjectConfig, place: string): Row {
     description: `${state === 'active' ? 'in use' : STATE_LABELS[state]} · ${place}`,
     tooltip: file,
     icon: state === 'active' ? icon('settings-gear') : STATE_ICONS[state],
-    command: { title: 'Open', command: 'vscode.open', arguments: fileAtLine(file) },
+    command: isWaiting(project) ? REVIEW : open(file),
     traits: isWaiting(project) ? ['waiting'] : [],
     needsAttention: isWaiting(project),
-  };
-}
-
-function reviewRow(state: ExtensionState): Row {
-  const label = state === 'waiting-trust' ? 'Trust this folder to use it…' : 'Review and approve…';
-  return {
-    key: 'review',
-    label,
-    icon: icon('arrow-right'),
-    command: { title: label, command: 'berth.reviewProject' },
   };
 }
 
@@ -168,6 +165,6 @@ function problemRow(problem: Problem): Row {
     label: `${basename(file)}:${line}: ${message}`,
     tooltip: describeProblem(problem),
     icon: WARNING,
-    command: { title: 'Open', command: 'vscode.open', arguments: fileAtLine(file, line) },
+    command: open(file, line),
   };
 }

@@ -4,11 +4,11 @@ import type { ExtensionUi, FrontendUiRequest } from '../../core/frontend.ts';
 import { oneLine } from '../../core/system/text.ts';
 import type { Logs } from '../logs.ts';
 import { notify, plainLabel } from '../plain-text.ts';
-import { choice, inTurn, pickOne, typeText } from '../quick-input.ts';
+import { choice, inTurn, pickOne, type Question, typeText } from '../quick-input.ts';
 
 type Request<Kind> = Extract<FrontendUiRequest, { kind: Kind }>;
+type Asking = Request<'select' | 'confirm' | 'input'>;
 
-const CANCELLED: UiResult = { cancelled: true };
 const BURST = { notifications: 5, ms: 20_000 };
 const MAX_STATUS_CHARACTERS = 60;
 
@@ -22,13 +22,7 @@ export class EditorUi implements ExtensionUi, vscode.Disposable {
   async request(extension: string, request: FrontendUiRequest, signal: AbortSignal): Promise<UiResult> {
     if (request.kind === 'notify') this.notify(extension, request);
     else if (request.kind === 'set_status') this.setStatus(extension, request.status);
-    else
-      return (
-        (await unlessAborted(
-          inTurn(() => ask(extension, request, signal)),
-          signal,
-        )) ?? CANCELLED
-      );
+    else return this.ask(extension, request, signal);
     return {};
   }
 
@@ -39,6 +33,17 @@ export class EditorUi implements ExtensionUi, vscode.Disposable {
 
   dispose(): void {
     for (const extension of this.statusItems.keys()) this.clear(extension);
+  }
+
+  private async ask(extension: string, request: Asking, signal: AbortSignal): Promise<UiResult> {
+    const { prompt } = request;
+    // The panel is the one place that the question itself does not cover.
+    const showWhole = (): void => {
+      this.logs.write('info', prompt, extension);
+      this.logs.show(extension);
+    };
+    const answer = inTurn(() => answerTo(request, { title: `${extension} asks`, prompt, showWhole, signal }));
+    return (await unlessAborted(answer, signal)) ?? { cancelled: true };
   }
 
   private notify(extension: string, { message, level = 'info' }: Request<'notify'>): void {
@@ -72,12 +77,7 @@ export class EditorUi implements ExtensionUi, vscode.Disposable {
   }
 }
 
-async function ask(
-  extension: string,
-  request: Request<'select' | 'confirm' | 'input'>,
-  signal: AbortSignal,
-): Promise<UiResult | undefined> {
-  const question = { title: `${extension} asks`, prompt: request.prompt, signal };
+async function answerTo(request: Asking, question: Question): Promise<UiResult | undefined> {
   switch (request.kind) {
     case 'select':
       return pickOne(

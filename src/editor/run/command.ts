@@ -15,14 +15,12 @@ interface Command {
 /** `Run Extension Command…`. With `id`, the command is already chosen. */
 export async function runCommand(runtime: Runtime, id?: string): Promise<void> {
   await getReady(runtime);
-  const commands = runtime.extensions.host
-    .commands()
-    .map(([extension, { name, description }]): Command => ({
-      id: `${extension}.${name}`,
-      extension,
-      name,
-      description,
-    }));
+  const commands = runtime.extensions.host.commands().map(([extension, { name, description }]): Command => ({
+    id: `${extension}.${name}`,
+    extension,
+    name,
+    description,
+  }));
   if (commands.length === 0) return explainAbsence(runtime, 'No running extension has a command.');
 
   const chosen = await inTurn(async () => {

@@ -4,32 +4,48 @@ import { notify, plainLabel } from '../plain-text.ts';
 import { showReadOnlyText } from '../read-only-text.ts';
 
 const MAX_NOTIFIED_CHARACTERS = 200;
+/** VS Code hides notifications that come in quick succession, so a needless one could cost the result its place. */
+const PROGRESS_DELAY_MS = 700;
 
 export async function getReady(runtime: Runtime): Promise<void> {
   const options = { location: vscode.ProgressLocation.Window, title: 'Starting agent extensions' };
   await vscode.window.withProgress(options, () => runtime.ready());
 }
 
-/** Runs `job` under a notification that has a Cancel button. Once that is pressed, the result is `undefined`. */
+/** If `job` takes a while, shows a notification with a Cancel button. Once that is pressed, gives `undefined`. */
 export async function cancellable<T>(
   name: string,
   job: (signal: AbortSignal, report: (message: string) => void) => Promise<T>,
 ): Promise<T | undefined> {
+  const controller = new AbortController();
+  const { signal } = controller;
+  let progress: vscode.Progress<{ message: string | undefined }> | undefined;
+  let message: string | undefined;
+  const work = job(signal, (text) => {
+    message = plainLabel(text);
+    progress?.report({ message });
+  });
+
   const title = plainLabel(`Running ${name}`);
   const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
-  return vscode.window.withProgress(options, async (progress, token) => {
-    const controller = new AbortController();
-    token.onCancellationRequested(() => controller.abort());
-    try {
-      const result = await job(controller.signal, (message) =>
-        progress.report({ message: plainLabel(message) }),
-      );
-      return token.isCancellationRequested ? undefined : result;
-    } catch (error) {
-      if (token.isCancellationRequested) return undefined;
-      throw error;
-    }
-  });
+  const timer = setTimeout(() => {
+    void vscode.window.withProgress(options, (shown, token) => {
+      progress = shown;
+      progress.report({ message });
+      token.onCancellationRequested(() => controller.abort());
+      return Promise.allSettled([work]);
+    });
+  }, PROGRESS_DELAY_MS);
+
+  try {
+    const result = await work;
+    return signal.aborted ? undefined : result;
+  } catch (error) {
+    if (signal.aborted) return undefined;
+    throw error;
+  } finally {
+    clearTimeout(timer);
+  }
 }
 
 /** A short line is a notification, and anything more a document. */
