@@ -7,6 +7,7 @@ export default defineConfig({
     projects: [
       { test: { ...shared, name: 'core', include: ['test/{core,cli,webview,examples}/**/*.test.{ts,tsx}'] } },
       { test: { ...shared, name: 'protocol', include: ['test/protocol/**/*.test.ts'] } },
+      { test: { ...shared, name: 'conformance', include: ['test/conformance/**/*.test.ts'] } },
       {
         test: {
           ...shared,

@@ -88,7 +88,7 @@ function Subject({ request }: { request: ApprovalRequest }): VNode {
           <Verbatim text={effect.path} />
         </>
       );
-    case 'unknown':
+    default:
       return (
         <>
           <strong>Call {spelledOut(tool)}?</strong>

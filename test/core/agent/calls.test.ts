@@ -89,7 +89,7 @@ describe("the model's calls", () => {
 describe('the tools on offer', () => {
   test('change in mid-run, also when a tool that was used goes', async () => {
     const tools = [
-      tool('test.swap', { run: () => (tools.splice(0, 1, tool('test.new', { deferred: true })), 'ok') }),
+      tool('test.swap', { run: () => (tools.splice(0, 1, tool('test.new')), 'ok') }),
     ];
     const { session, offered } = await agent([{ tool: 'test.swap' }, DONE], { tools });
     expect(await session.prompt('Go')).toMatchObject({ stopReason: 'done' });
