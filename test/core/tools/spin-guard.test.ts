@@ -1,5 +1,10 @@
 import { expect, test } from 'vitest';
-import { SpinGuard, toolErrorKey } from '../../../src/core/tools/spin-guard.ts';
+import {
+  DEFAULT_MAX_CONSECUTIVE_DENIALS,
+  DEFAULT_MAX_IDENTICAL_TOOL_ERRORS,
+  SpinGuard,
+  toolErrorKey,
+} from '../../../src/core/tools/spin-guard.ts';
 
 test.each([
   ['denied:a blocked:b denied:c', 'repeated_denials'],
@@ -28,4 +33,15 @@ test('the key tells tools and arguments apart, and survives what JSON cannot hol
     toolErrorKey('a', 1n),
   ];
   expect(new Set(keys).size).toBe(4);
+});
+
+test.each([
+  ['denied', DEFAULT_MAX_CONSECUTIVE_DENIALS],
+  ['error', DEFAULT_MAX_IDENTICAL_TOOL_ERRORS],
+])('a run stopped for %s calls is told how many there were, and the last cause', (status, limit) => {
+  const guard = new SpinGuard();
+  const spins = Array.from({ length: limit }, () =>
+    guard.observe({ tool: 'ls' }, { status, content: 'the cause' }),
+  );
+  expect(spins.at(-1).error).toMatch(new RegExp(` ${limit} .*the cause$`));
 });
