@@ -23,7 +23,7 @@ type Options = Record<
 type Flags<O extends Options> = ReturnType<typeof parseArgs<{ options: O; strict: true }>>['values'];
 
 interface Definition<O extends Options> {
-  /** Starts with the command's name. */
+  /** Starts with the command's name, which is its lower-case words: `mcp login NAME`. */
   usage: string;
   summary: string;
   /** More for `--help`. */
@@ -36,7 +36,7 @@ interface Definition<O extends Options> {
 
 export function defineCommand<const O extends Options>(definition: Definition<O>): Command {
   const { usage, summary, options, arity } = definition;
-  const name = usage.replace(/ .*/, '');
+  const name = usage.replace(/ (?![a-z]+( |$)).*/, '');
   const misuse = (cause: string): UsageError =>
     new UsageError(`${cause}\nUsage: berth ${usage} (see "berth ${name} --help")`);
 

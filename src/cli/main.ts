@@ -14,35 +14,52 @@ import { columns, note, print, warn } from './output.ts';
 
 const COMMANDS: Command[] = [run, call, command, tools, status, trust];
 
+function helpFor(prefix: string, commands: readonly Command[]): string {
+  return `Usage: ${prefix} COMMAND [OPTIONS]
+
+${columns(commands.map(({ usage, summary }) => [usage, summary]))}
+
+"${prefix} COMMAND --help" lists a command's options.`;
+}
+
 const HELP = `Berth ${VERSION}: a coding agent that runs your extensions, in the current folder.
 
-Usage: berth COMMAND [OPTIONS]
-
-${columns(COMMANDS.map(({ usage, summary }) => [usage, summary]))}
-
-"berth COMMAND --help" lists a command's options.
+${helpFor('berth', COMMANDS)}
 Exit status: 0 it worked; 1 failed, blocked or cut short; 2 bad usage or configuration.`;
 
-async function main([name, ...args]: string[]): Promise<Exit> {
-  if (name === undefined) {
-    note(HELP);
+async function main(args: string[]): Promise<Exit> {
+  const [first, ...rest] = args;
+  if (first === 'help' && rest.length > 0) return main([...rest, '--help']);
+  if (first === '--version') return answer(VERSION);
+  for (const candidate of COMMANDS) {
+    const words = candidate.name.split(' ');
+    if (words.every((word, index) => word === args[index])) return candidate.run(args.slice(words.length));
+  }
+
+  // A word such as `mcp` is no command itself, but has some under it.
+  const family = COMMANDS.filter(({ name }) => name.startsWith(`${first} `));
+  const prefix = family.length > 0 ? `berth ${first}` : 'berth';
+  const [help, word] = family.length > 0 ? [helpFor(prefix, family), rest[0]] : [HELP, first];
+  if (word === undefined) {
+    note(help);
     return Exit.usage;
   }
-  if (name === 'help' && args[0]) return main([args[0], '--help']);
-  const answer = ['help', '--help', '-h'].includes(name) ? HELP : name === '--version' && VERSION;
-  if (answer) {
-    print(answer);
-    return Exit.ok;
-  }
-  const chosen = COMMANDS.find((candidate) => candidate.name === name);
-  if (chosen) return chosen.run(args);
-  const meant = didYouMean(
-    name,
-    COMMANDS.map((candidate) => candidate.name),
-  );
+  if (['help', '--help', '-h'].includes(word)) return answer(help);
+
+  const typed = family.length > 0 ? `${first} ${word}` : word;
+  const names = COMMANDS.map(({ name }) => name);
+  const meant =
+    didYouMean(typed, names) ??
+    didYouMean(args.slice(0, 2).join(' '), names) ??
+    names.find((name) => name.endsWith(` ${typed}`));
   throw new UsageError(
-    `unknown command "${name}". ${meant ? `Did you mean "${meant}"?` : 'See "berth --help".'}`,
+    `unknown command "${typed}". ${meant ? `Did you mean "${meant}"?` : `See "${prefix} --help".`}`,
   );
+}
+
+function answer(text: string): Exit {
+  print(text);
+  return Exit.ok;
 }
 
 process.exitCode = await main(process.argv.slice(2)).catch((error: unknown) => {
