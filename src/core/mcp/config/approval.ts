@@ -1,0 +1,125 @@
+import { isUtf8 } from 'node:buffer';
+import { readFile, realpath, stat } from 'node:fs/promises';
+import { relative, resolve, sep } from 'node:path';
+import { isInside } from '../../system/files.ts';
+import type { Subject } from '../../trust/approvals.ts';
+import { type FileState, sha256 } from '../../trust/snapshot.ts';
+import type { Endpoint, ServerDefinition } from './definition.ts';
+import type { Declaration } from './files.ts';
+import type { Launch, ProgramLaunch } from './launch.ts';
+import { maskSecrets } from './redact.ts';
+import { referencesIn } from './variables.ts';
+
+const MAX_TEXT_BYTES = 128 * 1024;
+const MAX_READ_BYTES = 8 * 1024 * 1024;
+
+/** What a server writes to as it works, and would void its own approval with. */
+const DATA_FILE = /\.(db|db3|sqlite3?|duckdb|jsonl|ndjson|log)$/i;
+
+/** Only source code is kept for the diff: a file of settings may hold a secret. */
+const SOURCE_FILE = /\.([cm]?[jt]s|py|rb|sh|ps1|php|go|rs)$/i;
+
+type ProjectServer = Declaration & { folder: string; definition: ServerDefinition };
+
+/** What approving a project's server covers: its own entry, its `envFile` and the workspace files that it names. */
+export async function subjectOf(server: ProjectServer, launch: Launch): Promise<Subject> {
+  const { name, file, folder, definition, inputs } = server;
+  const written = JSON.stringify({ ...definition, inputs }, undefined, 2);
+  const shown = [...describeEndpoint(definition.endpoint), `prefixToolNames: ${definition.prefixToolNames}`];
+  const entry = { hash: sha256(written), executable: false, text: `${shown.join('\n')}\n` };
+  const snapshot = new Map<string, FileState>([[`its entry in ${routeTo(file, folder)}`, entry]]);
+
+  for (const path of launch.transport === 'stdio' ? pathsNamedBy(launch) : []) {
+    const state = await stateOf(path, folder);
+    if (state) snapshot.set(routeTo(path, folder), state);
+  }
+  return { id: `mcp ${routeTo(file, folder)} ${name}`, folder, snapshot };
+}
+
+function routeTo(path: string, folder: string): string {
+  return relative(folder, path).replaceAll(sep, '/');
+}
+
+function pathsNamedBy({ command, args, env, envFile, cwd }: ProgramLaunch): Set<string> {
+  const parts = (word = ''): string[] => [
+    word,
+    word.replace(/^[^=]*=/, ''),
+    ...[/["']/, /[\s="';&|]+/].flatMap((separator) => word.split(separator)),
+  ];
+  const named = [...args, ...Object.values(env)].flatMap(parts).filter((part) => !DATA_FILE.test(part));
+  return new Set([...parts(command), envFile ?? '', ...named].map((part) => resolve(cwd, part)));
+}
+
+async function stateOf(path: string, folder: string): Promise<FileState | undefined> {
+  const target = await realpath(path).catch(() => undefined);
+  if (!target) return undefined;
+  // Of a link out of the workspace, such as a virtual environment's python, only where it leads is ours.
+  if (!isInside(folder, target))
+    return isInside(folder, path) ? { hash: sha256(`link to ${target}`), executable: true } : undefined;
+  const stats = await stat(target);
+  if (!stats.isFile()) return undefined;
+  const executable = (stats.mode & 0o111) !== 0;
+  // Too large to read before every prompt. Any write changes its ctime, which no program can set.
+  if (stats.size > MAX_READ_BYTES)
+    return { hash: sha256(`${stats.size} bytes at ${stats.ctimeMs}`), executable };
+  const bytes = await readFile(target);
+  const isShown = SOURCE_FILE.test(target) && bytes.length <= MAX_TEXT_BYTES && isUtf8(bytes);
+  return {
+    hash: sha256(bytes),
+    executable,
+    text: isShown ? bytes.toString() : undefined,
+  };
+}
+
+/** What will run or be contacted, and with what. It is made from what is written, so no variable's value is in it. */
+export function summarizeServer(
+  { endpoint }: ServerDefinition,
+  { inputs }: Declaration,
+  launch: Launch,
+): string[] {
+  const fromFile =
+    launch.transport === 'stdio' && endpoint.transport === 'stdio'
+      ? Object.keys(launch.env).filter((name) => !Object.hasOwn(endpoint.env, name))
+      : [];
+  return [
+    ...describeEndpoint(endpoint),
+    ...listed('Its envFile sets', fromFile),
+    ...listed('Receives your', referencesIn(endpoint, 'env')),
+    ...listed(
+      'Asks you for',
+      inputs.map(({ id, default: preset, password }) => (preset && !password ? `${id} (${preset})` : id)),
+    ),
+    endpoint.transport === 'stdio'
+      ? 'Access: your files and the network, as you'
+      : 'Access: the paths of your open folders, and whatever the agent passes to its tools',
+  ];
+}
+
+/** The command line or the URL. */
+export function describeTarget(endpoint: Endpoint): string {
+  if (endpoint.transport !== 'stdio') return maskSecrets(endpoint.url);
+  const words = [endpoint.command, ...endpoint.args];
+  return maskSecrets(words.map((word) => (/^[^\s"']+$/.test(word) ? word : JSON.stringify(word))).join(' '));
+}
+
+function describeEndpoint(endpoint: Endpoint): string[] {
+  const pairs = (record: object): string[] =>
+    Object.entries(record).map(([name, value]) => maskSecrets(`${name}=${value}`));
+  if (endpoint.transport === 'stdio') {
+    const { cwd, env, envFile } = endpoint;
+    return [
+      `Runs: ${describeTarget(endpoint)}${cwd ? ` (in ${cwd})` : ''}`,
+      ...listed('Environment', pairs(env)),
+      ...listed('Reads variables from', envFile ? [envFile] : []),
+    ];
+  }
+  return [
+    `Connects to: ${describeTarget(endpoint)}`,
+    ...listed('Headers', pairs(endpoint.headers)),
+    ...listed('Signs in as', endpoint.oauth.clientId ? [endpoint.oauth.clientId] : []),
+  ];
+}
+
+function listed(label: string, items: string[]): string[] {
+  return items.length > 0 ? [`${label}: ${items.join(', ')}`] : [];
+}

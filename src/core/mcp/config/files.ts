@@ -1,0 +1,143 @@
+import { join } from 'node:path';
+import type * as z from 'zod';
+import { editJsonc, type JsoncDocument, parseJsonc } from '../../config/jsonc.ts';
+import { projectScope } from '../../config/paths.ts';
+import { ConfigError, type Problem, ProblemError } from '../../config/problem.ts';
+import { readUserFile } from '../../config/user-file.ts';
+import { isJsonObject, type JsonObject } from '../../json.ts';
+import { didYouMean } from '../../system/suggest.ts';
+import { type Input, inputSchema, SERVER_KEYS, type ServerDefinition, serverSchema } from './definition.ts';
+import { referencesIn } from './variables.ts';
+
+export interface ServerFile {
+  file: string;
+  /** The workspace folder that it belongs to; absent in the user scope. */
+  folder?: string;
+}
+
+/** A server as one file declares it. It has a `definition` or a `problem`. */
+export interface Declaration extends ServerFile {
+  name: string;
+  line: number;
+  definition?: ServerDefinition;
+  /** Those of the file's inputs that it uses. */
+  inputs: Input[];
+  problem?: Problem;
+}
+
+export interface ParsedFile {
+  declarations: Declaration[];
+  /** Those that belong to no declaration. */
+  problems: Problem[];
+}
+
+const SECTIONS = ['mcpServers', 'servers'] as const;
+
+/** In order of precedence within each scope. */
+export function serverFiles(home: string, folders: readonly string[]): ServerFile[] {
+  const ofProject = (folder: string): ServerFile[] =>
+    [
+      join(projectScope(folder), 'mcp.json'),
+      join(folder, '.mcp.json'),
+      join(folder, '.vscode', 'mcp.json'),
+      join(folder, '.cursor', 'mcp.json'),
+    ].map((file) => ({ file, folder }));
+  return [{ file: userFile(home) }, ...folders.flatMap(ofProject)];
+}
+
+function userFile(home: string): string {
+  return join(home, 'mcp.json');
+}
+
+export async function readServerFile(source: ServerFile): Promise<ParsedFile> {
+  try {
+    return parseServerFile(source, (await readUserFile(source.file)) ?? '');
+  } catch (error) {
+    if (error instanceof ProblemError) return { declarations: [], problems: [error.problem] };
+    throw error;
+  }
+}
+
+/** Throws a `ProblemError` only for a fault in the file as a whole. */
+export function parseServerFile(source: ServerFile, text: string): ParsedFile {
+  const document = parseJsonc(source.file, text);
+  const root = objectAt(document, [], document.value);
+  const inputs = (Array.isArray(root.inputs) ? root.inputs : []).flatMap(
+    (input) => inputSchema.safeParse(input).data ?? [],
+  );
+  const entries = SECTIONS.flatMap((section) =>
+    Object.entries(objectAt(document, [section], root[section] ?? {})).map(([name, written]) => ({
+      name,
+      written,
+      at: (path: PropertyKey[], message: string) =>
+        document.problemAt([section, name, ...path], `server "${name}": ${message}`),
+    })),
+  );
+  const strays = Object.keys(root).filter((key) => !['inputs', '$schema', ...SECTIONS].includes(key));
+  return {
+    declarations: entries.map((entry) => ({ ...source, ...declare(entry, inputs) })),
+    problems: [
+      ...entries.flatMap(misspeltKeys),
+      ...(entries.length === 0 ? strays.slice(0, 1) : []).map((key) =>
+        document.problemAt([key], `"${key}" is ignored; servers go under "mcpServers" or "servers"`),
+      ),
+    ],
+  };
+}
+
+function objectAt(document: JsoncDocument, path: string[], value: unknown): JsonObject {
+  if (isJsonObject(value)) return value;
+  throw new ProblemError(document.problemAt(path, `${path[0] ?? 'the file'} must hold an object`));
+}
+
+interface Entry {
+  name: string;
+  written: unknown;
+  at: (path: PropertyKey[], message: string) => Problem;
+}
+
+function declare({ name, written, at }: Entry, known: Input[]): Omit<Declaration, keyof ServerFile> {
+  const bare = { name, line: at([], '').line, inputs: [] };
+  if (name.trim() === '') return { ...bare, problem: at([], 'it needs a name') };
+  const { data: definition, error } = serverSchema.safeParse(written);
+  if (!definition) return { ...bare, problem: at(error.issues[0]?.path ?? [], describeIssue(error)) };
+
+  const inputs: Input[] = [];
+  for (const id of referencesIn(definition.endpoint, 'input')) {
+    const input = known.find((candidate) => candidate.id === id);
+    if (!input) return { ...bare, problem: at([], `the file's "inputs" have none with the id "${id}"`) };
+    inputs.push(input);
+  }
+  return { ...bare, definition, inputs };
+}
+
+function describeIssue({ issues: [issue], message }: z.ZodError): string {
+  return issue ? [issue.path.join('.'), issue.message].filter(Boolean).join(': ') : message;
+}
+
+/** Other keys are taken to be another client's. */
+function misspeltKeys({ written, at }: Entry): Problem[] {
+  const unknown = Object.keys(isJsonObject(written) ? written : {}).filter(
+    (key) => !SERVER_KEYS.includes(key) && key !== 'dev',
+  );
+  return unknown.flatMap((key) => {
+    const meant = didYouMean(key, SERVER_KEYS);
+    return meant ? [at([key], `"${key}" is ignored; did you mean "${meant}"?`)] : [];
+  });
+}
+
+/** Adds to the user's file, in the section that it already uses. Throws a `ConfigError`. */
+export async function addServer(home: string, name: string, written: JsonObject): Promise<void> {
+  if (name.trim() === '') throw new ConfigError('An MCP server needs a name.');
+  const { error } = serverSchema.safeParse(written);
+  if (error) throw new ConfigError(`The MCP server "${name}" was not added: ${describeIssue(error)}`);
+
+  const file = userFile(home);
+  const document = parseJsonc(file, (await readUserFile(file)) ?? '');
+  const root = objectAt(document, [], document.value);
+  const section = SECTIONS.find((key) => key in root) ?? SECTIONS[0];
+  await editJsonc(file, [section, name], (current) => {
+    if (current !== undefined) throw new ConfigError(`${file} already has a server called "${name}".`);
+    return written;
+  });
+}

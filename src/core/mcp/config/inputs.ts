@@ -1,0 +1,65 @@
+import type { Secrets } from '../../agent/secrets.ts';
+import type { ExtensionUi } from '../../frontend.ts';
+import { SerialQueue } from '../../system/queue.ts';
+import { sha256 } from '../../trust/snapshot.ts';
+import { Unanswered } from '../connection.ts';
+import type { Input } from './definition.ts';
+import type { Declaration } from './files.ts';
+
+/** The answers to VS Code's `inputs`: asked when a server first needs one, then kept with the secrets. */
+export class InputAnswers {
+  /** One at a time, so that an input which two servers share is asked once. */
+  private readonly questions = new SerialQueue();
+
+  constructor(
+    private readonly secrets: Secrets,
+    private readonly ui: ExtensionUi | undefined,
+  ) {}
+
+  async of({ name, file, inputs }: Declaration, signal: AbortSignal): Promise<Map<string, string>> {
+    const answers = new Map<string, string>();
+    for (const input of inputs)
+      answers.set(input.id, await this.questions.run(() => this.answer(name, file, input, signal)));
+    return answers;
+  }
+
+  /** Returns the answers that were in force. */
+  async forget({ file, inputs }: Declaration): Promise<Map<string, string>> {
+    const answers = new Map<string, string>();
+    for (const input of inputs) {
+      const answer = (await this.secrets.get(secretName(file, input))) ?? input.default;
+      if (answer !== undefined) answers.set(input.id, answer);
+      await this.secrets.delete(secretName(file, input));
+    }
+    return answers;
+  }
+
+  private async answer(server: string, file: string, input: Input, signal: AbortSignal): Promise<string> {
+    const kept = await this.secrets.get(secretName(file, input));
+    if (kept !== undefined) return kept;
+    if (!this.ui) {
+      if (input.default !== undefined) return input.default;
+      throw new Error(
+        `it needs the input "${input.id}", and there is nobody to ask. Run berth status in a terminal`,
+      );
+    }
+    const { id, description: prompt = id, options, password } = input;
+    const { text, value, cancelled } = await this.ui.request(
+      `mcp:${server}`,
+      options
+        ? { kind: 'select', prompt, options }
+        : { kind: 'input', prompt, default: input.default, password },
+      signal,
+    );
+    const answer = text ?? value;
+    if (cancelled || answer === undefined)
+      throw new Unanswered(`the input "${id}" was not answered. Restart the server to be asked again`);
+    await this.secrets.set(secretName(file, input), answer);
+    return answer;
+  }
+}
+
+/** By file, so that a project cannot collect what the user typed for another. */
+function secretName(file: string, { id }: Input): string {
+  return `mcp.input.v1.${sha256(JSON.stringify([file, id]))}`;
+}

@@ -1,0 +1,65 @@
+import { parseEnv } from 'node:util';
+import { resolvePath } from '../../config/paths.ts';
+import { readUserFile } from '../../config/user-file.ts';
+import type { Environment } from '../../system/child.ts';
+import { isWebUrl } from '../web-url.ts';
+import type { Endpoint, Input, Program, Remote } from './definition.ts';
+import { type Redact, redactor } from './redact.ts';
+import { expandEndpoint, referencesIn, type Variables } from './variables.ts';
+
+export interface ProgramLaunch extends Omit<Program, 'env'> {
+  cwd: string;
+  /** Those of its `envFile` and its `env`. */
+  env: Environment;
+}
+
+/** An endpoint with its variables filled in and its paths made absolute. It holds secrets. */
+export type Launch = ProgramLaunch | Remote;
+
+export interface Surroundings extends Variables {
+  /** What relative paths start from, and where a program runs unless it names a `cwd`. */
+  base: string;
+}
+
+/** Throws with the cause. */
+export async function resolveLaunch(written: Endpoint, surroundings: Surroundings): Promise<Launch> {
+  const endpoint = expandEndpoint(written, surroundings);
+  if (endpoint.transport !== 'stdio') {
+    if (isWebUrl(endpoint.url) || endpoint.url.includes('${input:')) return endpoint;
+    throw new Error('its "url" must be an address that starts with http:// or https://');
+  }
+  const { base } = surroundings;
+  const envFile = endpoint.envFile && resolvePath(base, endpoint.envFile);
+  return {
+    ...endpoint,
+    envFile,
+    cwd: resolvePath(base, endpoint.cwd ?? '.'),
+    env: { ...(envFile && (await readEnvFile(envFile))), ...endpoint.env },
+  };
+}
+
+async function readEnvFile(file: string): Promise<Environment> {
+  const text = await readUserFile(file);
+  if (text === undefined) throw new Error(`its envFile ${file} does not exist`);
+  return parseEnv(text.replace(/^\ufeff/, ''));
+}
+
+/** Keeps what a launch was given out of logs, messages and fingerprints. */
+export function redactorFor(
+  written: Endpoint,
+  inputs: readonly Input[],
+  launch: Launch,
+  { env, answers }: Variables,
+): Redact {
+  const isProgram = launch.transport === 'stdio';
+  const { clientSecret, privateKey } = isProgram ? {} : launch.oauth;
+  return redactor(
+    [
+      ...Object.entries(isProgram ? launch.env : launch.headers),
+      ...Object.entries({ secret: clientSecret, key: privateKey }),
+      ...referencesIn(written, 'env').map((name) => [name, env[name]] as const),
+      ...inputs.map(({ id, password }) => [password ? 'password' : id, answers?.get(id)] as const),
+    ],
+    `${JSON.stringify(launch)} ${isProgram ? launch.args.join(' ') : ''}`,
+  );
+}

@@ -1,0 +1,132 @@
+import { join } from 'node:path';
+import type { Problem } from '../../config/problem.ts';
+import { type Facts, holderOfName, type Standing, standingOf } from '../../extensions/roster/standing.ts';
+import type { Environment } from '../../system/child.ts';
+import { safeErrorText } from '../../system/errors.ts';
+import { makePrivateFolder } from '../../system/files.ts';
+import type { Approvals } from '../../trust/approvals.ts';
+import type { Activity } from '../../trust/changes.ts';
+import type { Review } from '../../trust/review.ts';
+import type { Workspace } from '../../workspace.ts';
+import { subjectOf, summarizeServer } from './approval.ts';
+import type { ServerDefinition } from './definition.ts';
+import { type Declaration, readServerFile, type ServerFile } from './files.ts';
+import { type Launch, resolveLaunch, type Surroundings } from './launch.ts';
+import { drawsOnWorkspace } from './variables.ts';
+
+export interface SurveyContext {
+  home: string;
+  workspace: Workspace;
+  env: Environment;
+  approvals: Approvals;
+  isTrusted(): boolean;
+  activityOf(name: string): Activity;
+}
+
+/** All that it takes to run a server, but the answers to its inputs. */
+export interface Plan {
+  definition: ServerDefinition;
+  surroundings: Surroundings;
+  launch: Launch;
+  /** Changes with the approved content. */
+  revision?: string;
+}
+
+interface Examined extends Declaration, Facts {
+  /** Absent unless it is valid and, if a project's, approved. */
+  plan?: Plan;
+  review?: Review;
+}
+
+/** A declared server, with all that is known of it before it runs. */
+export interface Candidate extends Examined {
+  standing: Standing;
+  /** The file of the server that holds its name. */
+  replacedBy?: string;
+}
+
+export interface Survey {
+  candidates: Candidate[];
+  problems: Problem[];
+}
+
+/** Reads and judges every declared server. It starts and contacts nothing. */
+export async function survey(files: readonly ServerFile[], context: SurveyContext): Promise<Survey> {
+  const parsed = await Promise.all(files.map(readServerFile));
+  const all = await Promise.all(
+    parsed.flatMap(({ declarations }) => declarations).map((declaration) => examine(declaration, context)),
+  );
+  const candidates = all.map((server) => place(server, all));
+  const inForce = parsed.filter((_, index) => files[index]?.folder === undefined || context.isTrusted());
+  return {
+    candidates,
+    problems: [
+      ...inForce.flatMap(({ problems }) => problems),
+      ...candidates.flatMap(({ standing, problem }) => (standing === 'invalid' && problem) || []),
+    ],
+  };
+}
+
+function place(server: Examined, all: readonly Examined[]): Candidate {
+  const { name, review } = server;
+  const standing = standingOf(server, all);
+  if (review && all.some((other) => other.name === name && other.scope === 'user'))
+    review.summary.push(`Replaces your own server ${name} in this workspace`);
+  return {
+    ...server,
+    standing,
+    replacedBy: standing === 'replaced' ? holderOfName(name, all)?.file : undefined,
+  };
+}
+
+/** Holds a server, and the files that it names as they are now, against trust and its approval. */
+export async function examine(declaration: Declaration, context: SurveyContext): Promise<Examined> {
+  const { name, file, line, folder, definition } = declaration;
+  const facts: Examined = {
+    ...declaration,
+    // It may have been examined before.
+    plan: undefined,
+    scope: folder === undefined ? 'user' : 'project',
+    approval: folder === undefined ? 'granted' : 'never',
+    valid: definition !== undefined,
+    disabled: definition?.disabled ?? false,
+    isGuard: false,
+  };
+  const needsTrust =
+    folder !== undefined || (definition?.disabled === false && drawsOnWorkspace(definition.endpoint));
+  if (needsTrust && !context.isTrusted()) return { ...facts, approval: 'untrusted' };
+  if (!definition || definition.disabled) return facts;
+
+  try {
+    const surroundings = await surroundingsOf(folder, context);
+    const launch = await resolveLaunch(definition.endpoint, surroundings);
+    const plan = { definition, surroundings, launch };
+    if (folder === undefined) return { ...facts, plan };
+
+    const subject = await subjectOf({ ...declaration, folder, definition }, launch);
+    const verdict = await context.approvals.check(subject, context.activityOf(name));
+    if (verdict.approved)
+      return { ...facts, approval: 'granted', plan: { ...plan, revision: verdict.revision } };
+    const summary = summarizeServer(definition, declaration, launch);
+    return {
+      ...facts,
+      review: { subject, changes: verdict.changes, title: `MCP server ${name}`, file, summary },
+    };
+  } catch (error) {
+    return {
+      ...facts,
+      valid: false,
+      problem: { file, line, message: `server "${name}": ${safeErrorText(error)}` },
+    };
+  }
+}
+
+async function surroundingsOf(folder: string | undefined, context: SurveyContext): Promise<Surroundings> {
+  const { env, home, workspace } = context;
+  if (context.isTrusted())
+    return { env, folder: folder ?? workspace.folders[0], base: folder ?? workspace.cwd };
+  // `npx` and `python -m` load code from the folder that they start in.
+  const base = join(home, 'state', 'mcp-cwd');
+  await makePrivateFolder(base);
+  return { env, folder: workspace.folders[0], base };
+}

@@ -1,0 +1,47 @@
+// What the pool and the SDK's adapter know of each other.
+import type { Secrets } from '../agent/secrets.ts';
+import type { JsonObject } from '../json.ts';
+import type { Environment } from '../system/child.ts';
+import type { LogLevel } from '../system/log.ts';
+import type { ToolProgress } from '../tools/tool.ts';
+import type { ElicitationAnswer } from './elicitation.ts';
+
+export type ServerLog = (level: LogLevel, message: string) => void;
+
+export interface ConnectionOptions {
+  /** Berth's own environment, of which a program inherits a little. */
+  env: Environment;
+  secrets: Secrets;
+  log: ServerLog;
+  roots: () => readonly string[];
+  /** Absent when there is nobody to ask. */
+  elicit?: (params: unknown, signal: AbortSignal) => Promise<ElicitationAnswer>;
+  listChanged: () => void;
+  /** Told once, when it can take no further request. Those under way may still be answered. */
+  lost: (cause: Error) => void;
+}
+
+export interface RequestOptions {
+  /** A request has no time limit but this. */
+  signal: AbortSignal;
+  onProgress?: (update: ToolProgress) => void;
+}
+
+export interface Connection {
+  open(signal: AbortSignal): Promise<void>;
+  offers(capability: 'tools' | 'prompts'): boolean;
+  request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject>;
+  rootsChanged(): void;
+  /** Settles when the requests under way have. */
+  drained(): Promise<unknown>;
+  /** Never rejects. A program has ended by the time that it settles. */
+  close(): Promise<void>;
+}
+
+export class NeedsSignIn extends Error {}
+
+/** The server has forgotten the session, and turned the request away without running it. */
+export class StaleSession extends Error {}
+
+/** The user put a question aside, so it must not come back unasked. */
+export class Unanswered extends Error {}

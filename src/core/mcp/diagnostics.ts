@@ -1,0 +1,46 @@
+import { didYouMean } from '../system/suggest.ts';
+import { projectMcpTools, type ProjectionInput, type ToolPool } from './projection.ts';
+import { qualifiedName, type ToolLists } from './selector.ts';
+
+export interface Selection extends Pick<ProjectionInput, 'mcpToolOverrides'> {
+  mcpTools: ToolLists;
+}
+
+/** Sentences on the names in the settings that match nothing. `held` are the servers that may not run. */
+export function describeUnknownNames(
+  selection: Selection,
+  pool: ToolPool,
+  held: ReadonlySet<string>,
+): string[] {
+  const servers = [...pool.names, ...held];
+  const tools = pool.names.flatMap((server) =>
+    (pool.toolsOf(server) ?? []).map(({ name }) => qualifiedName({ server, name })),
+  );
+  const unknownIn = (input: ProjectionInput): { subject: string; meant?: string }[] => {
+    const { unknownMcps, unknownMcpTools } = projectMcpTools(input, pool, new Map(), held).diagnostics;
+    return [
+      ...unknownMcps.map((name) => ({
+        subject: `the MCP server "${name}", which is not configured`,
+        meant: didYouMean(name, servers) ?? tools.find((tool) => tool.endsWith(`.${name}`)),
+      })),
+      ...unknownMcpTools.map((name) => ({
+        subject: `the tool "${name}", which no MCP server has`,
+        meant: didYouMean(name, tools),
+      })),
+    ];
+  };
+  const sentence =
+    (setting: string) =>
+    ({ subject, meant }: { subject: string; meant?: string }) =>
+      `${setting} names ${subject}.${meant ? ` Did you mean "${meant}"?` : ''}`;
+
+  const { mcpTools, mcpToolOverrides } = selection;
+  return [
+    ...unknownIn({ mcpTools }).map(sentence('mcpTools')),
+    ...unknownIn({ mcpTools: [], mcpToolOverrides }).map(sentence('mcpToolOverrides')),
+    // Blocking what is absent is harmless, unless it is a slip that leaves the real thing on offer.
+    ...unknownIn({ mcpTools: mcpTools.blocklist })
+      .filter(({ meant }) => meant && !mcpTools.blocklist?.includes(meant))
+      .map(sentence('The blocklist of mcpTools')),
+  ];
+}

@@ -1,0 +1,96 @@
+import { describeProblem } from '../config/problem.ts';
+import type { Standing } from '../extensions/roster/standing.ts';
+import type { Review } from '../trust/review.ts';
+import type { McpPrompt, McpTool } from './catalog.ts';
+import { describeTarget } from './config/approval.ts';
+import type { Candidate } from './config/survey.ts';
+import type { LinkState } from './pool/link.ts';
+import type { PooledServer } from './pool/server.ts';
+import { matcher, qualifiedName, type ToolLists } from './selector.ts';
+
+export type ServerState = Exclude<Standing, 'runs'> | LinkState;
+
+export interface ToolEntry {
+  /** The server's own name for it. */
+  name: string;
+  /** As `mcpTools` names it. */
+  qualifiedName: string;
+  description: string;
+  selected: boolean;
+  /** An estimate of what its name, description and schema add to a request. */
+  tokens: number;
+}
+
+/** A server as the user sees it, whether or not it runs. Two may share a name. */
+export interface ServerEntry {
+  name: string;
+  scope: 'user' | 'project';
+  file: string;
+  line: number;
+  /** These two are absent if its entry cannot be read. `http` with no `type` may fall back to SSE. */
+  transport?: 'stdio' | 'http' | 'sse';
+  /** Its command line or URL as written, with secrets masked. */
+  target?: string;
+  state: ServerState;
+  lastError?: string;
+  tools: ToolEntry[];
+  prompts: McpPrompt[];
+  review?: Review;
+}
+
+export const STATE_LABELS: Record<ServerState, string> = {
+  'waiting-trust': 'waiting for trust',
+  'waiting-approval': 'waiting for approval',
+  disabled: 'disabled',
+  invalid: 'invalid',
+  replaced: 'replaced',
+  idle: 'not started',
+  connecting: 'connecting',
+  connected: 'connected',
+  'needs-sign-in': 'needs sign-in',
+  failed: 'failed',
+};
+
+const CHARACTERS_PER_TOKEN = 4;
+
+export function toEntry(
+  candidate: Candidate,
+  pooled: PooledServer | undefined,
+  lists: ToolLists,
+): ServerEntry {
+  const { name, scope, file, line, definition, standing, review } = candidate;
+  const server = standing === 'runs' ? pooled : undefined;
+  const endpoint = definition?.endpoint;
+  const isSelected = matcher(lists);
+  const toToolEntry = (tool: McpTool): ToolEntry => ({
+    name: tool.name,
+    qualifiedName: qualifiedName({ server: name, name: tool.name }),
+    description: tool.description,
+    selected: isSelected({ server: name, name: tool.name }),
+    tokens: Math.ceil(
+      JSON.stringify([name, tool.name, tool.description, tool.inputSchema]).length / CHARACTERS_PER_TOKEN,
+    ),
+  });
+  return {
+    name,
+    scope,
+    file,
+    line,
+    transport: endpoint?.transport === 'auto' ? 'http' : endpoint?.transport,
+    target: endpoint && describeTarget(endpoint),
+    state: standing === 'runs' ? (server?.link.state ?? 'idle') : standing,
+    lastError: server?.unavailability ?? whyHeld(candidate),
+    tools: server?.catalog?.tools.map(toToolEntry) ?? [],
+    prompts: server?.catalog?.prompts ?? [],
+    review,
+  };
+}
+
+export function whyHeld({ standing, scope, problem, replacedBy, review }: Candidate): string | undefined {
+  if (standing === 'invalid') return problem && describeProblem(problem);
+  if (standing === 'replaced') return `the server in ${replacedBy} has the same name`;
+  if (standing === 'waiting-trust' && scope === 'user')
+    return 'it uses files of this folder, which is not trusted';
+  const changed = review?.changes?.map(({ path }) => path);
+  return changed && `${changed.join(', ')} changed after you approved it`;
+}

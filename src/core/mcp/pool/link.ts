@@ -1,0 +1,175 @@
+import { unlessAborted } from '../../system/abort.ts';
+import { safeErrorText } from '../../system/errors.ts';
+import { SerialQueue } from '../../system/queue.ts';
+import type { Redact } from '../config/redact.ts';
+import {
+  type Connection,
+  type ConnectionOptions,
+  NeedsSignIn,
+  type ServerLog,
+  StaleSession,
+  Unanswered,
+} from '../connection.ts';
+import { elicit } from '../elicitation.ts';
+import { Patience } from './patience.ts';
+import { type PoolOptions, type ServerSpec, signInAdvice } from './spec.ts';
+
+/** `idle` may run, and is not connected because nothing has needed it. */
+export type LinkState = 'idle' | 'connecting' | 'connected' | 'needs-sign-in' | 'failed';
+
+interface Attempt {
+  /** Settles when the user has no more of its inputs to answer. Never rejects. */
+  prepared: Promise<unknown>;
+  connected: Promise<Connection>;
+}
+
+export interface LinkEvents {
+  spec(): ServerSpec;
+  changed(): void;
+  listChanged: () => void;
+}
+
+/** The connection to one server: made when it is needed, and made again after it is lost. */
+export class ServerLink {
+  state: LinkState = 'idle';
+  lastError: string | undefined;
+  /** In a row. */
+  failures = 0;
+  /** Until then the server is best left alone. */
+  retryAt = 0;
+  readonly patience = new Patience();
+
+  private attempt: Attempt | undefined;
+  private current: Connection | undefined;
+  /** The current one, and lost ones that still have requests under way. */
+  private readonly connections = new Set<Connection>();
+  private life = new AbortController();
+  private redact: Redact = (text) => text;
+  private readonly interviews = new SerialQueue();
+
+  constructor(
+    private readonly options: PoolOptions,
+    private readonly events: LinkEvents,
+  ) {}
+
+  readonly log: ServerLog = (level, message) =>
+    this.options.log(level, this.redact(message), `mcp:${this.events.spec().name}`);
+
+  /** Aborts when the link is next stopped. */
+  get signal(): AbortSignal {
+    return this.life.signal;
+  }
+
+  /** Starts connecting, unless that has begun. */
+  open(): Attempt {
+    if (!this.attempt) {
+      const { signal } = this;
+      const preparing = this.events.spec().prepare(signal);
+      const connected = this.connect(preparing, signal);
+      connected.catch((error: unknown) => signal.aborted || this.fail(error));
+      this.attempt = { prepared: preparing.catch(() => undefined), connected };
+      this.enter('connecting');
+    }
+    return this.attempt;
+  }
+
+  /** `work` is done a second time only if the server turned it away unrun. */
+  async use<T>(signal: AbortSignal, work: (connection: Connection) => Promise<T>): Promise<T> {
+    const run = async (): Promise<T> => work(await unlessAborted(this.open().connected, signal));
+    const result = await run().catch((error: unknown) => {
+      if (error instanceof StaleSession) return run();
+      throw error;
+    });
+    this.failures = this.retryAt = 0;
+    return result;
+  }
+
+  /** The cause of a failure in words that are safe to show. */
+  describe(error: unknown): string {
+    return error instanceof NeedsSignIn
+      ? signInAdvice(this.events.spec().name)
+      : this.redact(safeErrorText(error));
+  }
+
+  /** Gives up the present connection. The next use makes another. */
+  fail(error: unknown): void {
+    const { current } = this;
+    this.attempt = this.current = undefined;
+    if (current) void current.drained().then(() => this.discard(current));
+    if (error instanceof StaleSession) return this.enter('idle');
+
+    const { backoff, longestBackoff } = this.options.timeLimits;
+    const waitMs = this.failures === 0 ? 0 : Math.min(backoff * 2 ** (this.failures - 1), longestBackoff);
+    this.failures++;
+    this.retryAt = error instanceof Unanswered ? Infinity : Date.now() + waitMs;
+    const cause = this.describe(error);
+    this.log('error', `Unavailable: ${cause}`);
+    this.enter(error instanceof NeedsSignIn ? 'needs-sign-in' : 'failed', cause);
+  }
+
+  rootsChanged(): void {
+    this.current?.rootsChanged();
+  }
+
+  /** Ends the server and forgets its failures. The next use starts it again. */
+  async stop(): Promise<void> {
+    this.life.abort(new Error('it was stopped'));
+    this.life = new AbortController();
+    this.attempt = this.current = undefined;
+    this.failures = this.retryAt = 0;
+    this.enter('idle');
+    await Promise.all([...this.connections].map((connection) => this.discard(connection)));
+  }
+
+  private async connect(
+    preparing: ReturnType<ServerSpec['prepare']>,
+    stopped: AbortSignal,
+  ): Promise<Connection> {
+    const { launch, redact } = await preparing;
+    const { SdkConnection } = await import('../sdk/connection.ts');
+    stopped.throwIfAborted();
+    this.redact = redact;
+    const connection: Connection = new SdkConnection(launch, {
+      ...this.options,
+      log: this.log,
+      elicit: this.elicitor(),
+      listChanged: this.events.listChanged,
+      lost: (cause) => this.current === connection && this.fail(cause),
+    });
+    this.connections.add(connection);
+    try {
+      await this.patience.within(this.options.timeLimits.start, stopped, (signal) => connection.open(signal));
+      stopped.throwIfAborted();
+    } catch (error) {
+      void this.discard(connection);
+      throw error;
+    }
+    this.current = connection;
+    this.enter('connected');
+    return connection;
+  }
+
+  private elicitor(): ConnectionOptions['elicit'] {
+    const { ui, openBrowser } = this.options;
+    if (!ui) return undefined;
+    const source = `mcp:${this.events.spec().name}`;
+    return (params, withdrawn) =>
+      this.patience.whileAsking(withdrawn, (signal) =>
+        this.interviews.run(() =>
+          elicit(params, { ask: (request) => ui.request(source, request, signal), openBrowser }),
+        ),
+      );
+  }
+
+  private async discard(connection: Connection): Promise<void> {
+    await connection.close();
+    this.connections.delete(connection);
+  }
+
+  private enter(state: LinkState, lastError?: string): void {
+    this.state = state;
+    // While it tries again, the last cause is still the best explanation.
+    if (state !== 'connecting') this.lastError = lastError;
+    this.events.changed();
+  }
+}

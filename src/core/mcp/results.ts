@@ -1,0 +1,81 @@
+import * as z from 'zod';
+import { isJsonObject, type JsonObject } from '../json.ts';
+import type { ToolResult } from '../tools/tool.ts';
+
+const note = z.string().optional().catch(undefined);
+
+const blockSchema = z
+  .discriminatedUnion('type', [
+    z.object({ type: z.literal('text'), text: z.string() }),
+    z.object({ type: z.literal(['image', 'audio']), mimeType: z.string(), data: z.string() }),
+    z.object({ type: z.literal('resource_link'), uri: z.string(), name: note, description: note }),
+    z.object({
+      type: z.literal('resource'),
+      resource: z.object({ uri: z.string(), mimeType: note, text: note, blob: note }),
+    }),
+  ])
+  .catch({ type: 'text', text: '[content of a kind that Berth cannot read]' });
+
+type Block = z.infer<typeof blockSchema>;
+
+const blocksSchema = z.array(blockSchema).catch([]);
+const messagesSchema = z.array(z.object({ role: z.string(), content: blockSchema }));
+
+export function toToolResult({ content, structuredContent: structured, isError }: JsonObject): ToolResult {
+  const blocks = blocksSchema.parse(content);
+  const texts = blocks.map(textOf);
+  if (structured !== undefined && structured !== null && !isRepeatedBy(blocks, structured))
+    texts.push(JSON.stringify(structured));
+  const images = blocks.flatMap(imagesOf);
+  return {
+    content: texts.join('\n'),
+    isError: isError === true,
+    ...(structured !== undefined && { details: structured }),
+    ...(images.length > 0 && { images }),
+  };
+}
+
+/** A prompt's messages as one text. Speakers are named only if there is more than the user. */
+export function toPromptText({ messages }: JsonObject): string {
+  const parsed = messagesSchema.safeParse(messages).data;
+  if (!parsed) throw new Error('its answer holds no messages');
+  const isDialogue = parsed.some(({ role }) => role !== 'user');
+  return parsed.map(({ role, content }) => (isDialogue ? `${role}: ` : '') + textOf(content)).join('\n\n');
+}
+
+/** Most servers say the same thing twice: as JSON in a text, or as a text wrapped in one field. */
+function isRepeatedBy(blocks: Block[], structured: unknown): boolean {
+  const texts = blocks.flatMap((block) => (block.type === 'text' ? [block.text] : []));
+  const isWrapper =
+    isJsonObject(structured) && ['result', 'content'].includes(Object.keys(structured).join());
+  return isWrapper ? blocks.length > 0 : texts.some((text) => /^\s*(\{\s*["}]|\[\s*[[{"\]])/.test(text));
+}
+
+function textOf(block: Block): string {
+  switch (block.type) {
+    case 'text':
+      return block.text;
+    case 'image':
+    case 'audio':
+      return `[${block.type}: ${describeBytes(block.mimeType, block.data)}]`;
+    case 'resource_link':
+      return [`[link: ${block.uri}]`, block.name, block.description].filter(Boolean).join(' ');
+    case 'resource': {
+      const { uri, text, mimeType = 'binary', blob = '' } = block.resource;
+      return text === undefined
+        ? `[resource: ${uri}, ${describeBytes(mimeType, blob)}]`
+        : `[resource: ${uri}]\n${text}`;
+    }
+  }
+}
+
+function describeBytes(mimeType: string, base64: string): string {
+  return `${mimeType}, ${Buffer.byteLength(base64, 'base64')} bytes`;
+}
+
+function imagesOf(block: Block): NonNullable<ToolResult['images']> {
+  if (block.type === 'image') return [{ mimeType: block.mimeType, data: block.data }];
+  if (block.type !== 'resource') return [];
+  const { mimeType, blob } = block.resource;
+  return mimeType?.startsWith('image/') && blob ? [{ mimeType, data: blob }] : [];
+}

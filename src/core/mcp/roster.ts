@@ -1,0 +1,111 @@
+import type { Secrets } from '../agent/secrets.ts';
+import type { ExtensionUi } from '../frontend.ts';
+import { SerialQueue } from '../system/queue.ts';
+import { sha256 } from '../trust/snapshot.ts';
+import { type Declaration, type ServerFile, serverFiles } from './config/files.ts';
+import { InputAnswers } from './config/inputs.ts';
+import { redactorFor, resolveLaunch } from './config/launch.ts';
+import {
+  type Candidate,
+  examine,
+  type Plan,
+  type Survey,
+  survey,
+  type SurveyContext,
+} from './config/survey.ts';
+import { expandEndpoint } from './config/variables.ts';
+import { GrantStore } from './grants.ts';
+import type { Prepared, ServerSpec } from './pool/spec.ts';
+import { isWebUrl } from './web-url.ts';
+
+export interface RosterOptions extends Omit<SurveyContext, 'activityOf'> {
+  projectFolders(): readonly string[];
+  secrets: Secrets;
+  ui?: ExtensionUi;
+}
+
+export interface RosterEvents {
+  isRunning(name: string): boolean;
+  /** A server was about to start with files other than those that were judged. */
+  outdated(): void;
+  /** The servers that may run now. */
+  apply(specs: ServerSpec[]): Promise<void>;
+}
+
+/** Which servers are declared, and which of them may run. */
+export class ServerRoster {
+  found: Survey = { candidates: [], problems: [] };
+  private readonly answers: InputAnswers;
+  private readonly loads = new SerialQueue();
+  private readonly context: SurveyContext;
+  /** Those that have been running at some time since their files were last looked at. */
+  private ran = new Set<string>();
+
+  constructor(
+    private readonly options: RosterOptions,
+    private readonly events: RosterEvents,
+  ) {
+    this.answers = new InputAnswers(options.secrets, options.ui);
+    this.context = { ...options, activityOf: (name) => (this.ran.has(name) ? 'running' : 'stopped') };
+  }
+
+  get files(): ServerFile[] {
+    return serverFiles(this.options.home, this.options.projectFolders());
+  }
+
+  load(): Promise<void> {
+    return this.loads.run(async () => {
+      this.found = await survey(this.files, this.context);
+      this.ran = new Set([...this.ran].filter((name) => this.events.isRunning(name)));
+      await this.events.apply(
+        this.found.candidates.flatMap((candidate) =>
+          candidate.standing === 'runs' && candidate.plan ? [this.specOf(candidate, candidate.plan)] : [],
+        ),
+      );
+    });
+  }
+
+  close(stopServers: () => Promise<void>): Promise<void> {
+    return this.loads.run(async () => {
+      await stopServers();
+      // The data files that they have made join their approvals, before Berth forgets who made them.
+      if (this.ran.size > 0) await survey(this.files, this.context);
+    });
+  }
+
+  private specOf(candidate: Candidate, { definition, launch, surroundings, revision }: Plan): ServerSpec {
+    const { name, file, line, inputs } = candidate;
+    const redact = redactorFor(definition.endpoint, inputs, launch, surroundings);
+    // A server may list more tools for a client that can put its questions.
+    const identity = JSON.stringify([launch, inputs, revision, this.options.ui !== undefined]);
+    return {
+      name,
+      origin: `${file}:${line}`,
+      identity,
+      fingerprint: sha256(redact(identity)),
+      timeoutMs: definition.timeoutMs,
+      prepare: (signal) => this.prepare(candidate, signal),
+      forgetSecrets: async () => {
+        const answers = await this.answers.forget(candidate);
+        const endpoint = expandEndpoint(definition.endpoint, { ...surroundings, answers });
+        if (endpoint.transport !== 'stdio' && isWebUrl(endpoint.url))
+          await new GrantStore(this.options.secrets, endpoint.url).clear();
+      },
+    };
+  }
+
+  /** A server starts long after it was judged, perhaps just after the agent has edited its files. */
+  private async prepare(declaration: Declaration, signal: AbortSignal): Promise<Prepared> {
+    const answers = await this.answers.of(declaration, signal);
+    const { plan, problem } = await examine(declaration, this.context);
+    if (!plan) {
+      this.events.outdated();
+      throw new Error(problem?.message ?? 'it has changed, and waits for your approval');
+    }
+    this.ran.add(declaration.name);
+    const { endpoint } = plan.definition;
+    const surroundings = { ...plan.surroundings, answers };
+    const launch = await resolveLaunch(endpoint, surroundings);
+    return { launch, redact: redactorFor(endpoint, declaration.inputs, launch, surroundings) };
+  }
+}

@@ -1,0 +1,183 @@
+// The way into the MCP SDK. Nothing outside this folder imports the SDK, and this file is imported dynamically.
+import {
+  type Client,
+  InsufficientScopeError,
+  type Progress,
+  SdkError,
+  SdkErrorCode,
+  SSEClientTransport,
+  SseError,
+  type Transport,
+} from '@modelcontextprotocol/client';
+import * as z from 'zod';
+import { unlessAborted } from '../../system/abort.ts';
+import { isJsonObject, type JsonObject } from '../../json.ts';
+import type { ToolProgress } from '../../tools/tool.ts';
+import { LONGEST_TIMER_MS, type Remote } from '../config/definition.ts';
+import type { Launch } from '../config/launch.ts';
+import {
+  type Connection,
+  type ConnectionOptions,
+  NeedsSignIn,
+  type RequestOptions,
+  StaleSession,
+} from '../connection.ts';
+import { Authorization } from './authorization.ts';
+import { createClient } from './client.ts';
+import { explain, httpStatusOf, isNetworkFailure, isStaleSession, TOO_LARGE } from './failures.ts';
+import { HttpTransport, serverFetch } from './http.ts';
+import { ChildTransport } from './stdio.ts';
+
+export { Authorization };
+
+/** The SDK's own schemas refuse a whole answer for one odd part. */
+const anyResult = z.custom<JsonObject>(isJsonObject);
+
+/** How a server that speaks only legacy SSE answers a POST to its address. */
+const NOT_STREAMABLE = new Set<number | undefined>([400, 404, 405]);
+
+const PING_MS = 10_000;
+const FAREWELL_MS = 1000;
+
+/** One session with one server. Once lost it is not opened again. */
+export class SdkConnection implements Connection {
+  private client: Client;
+  private transport: Transport | undefined;
+  private readonly authorization: Authorization | undefined;
+  private readonly underWay = new Set<Promise<unknown>>();
+  private isOpen = false;
+  private cause: Error | undefined;
+  private closing: Promise<void> | undefined;
+
+  constructor(
+    private readonly launch: Launch,
+    private readonly options: ConnectionOptions,
+  ) {
+    this.client = createClient(options);
+    if (
+      launch.transport !== 'stdio' &&
+      !Object.keys(launch.headers).some((name) => /^authorization$/i.test(name))
+    )
+      this.authorization = new Authorization(launch, options.secrets, options.log);
+  }
+
+  async open(signal: AbortSignal): Promise<void> {
+    const { launch, options } = this;
+    try {
+      if (launch.transport === 'stdio')
+        await this.handshake(
+          new ChildTransport(launch, { ...options, lost: (cause) => this.lose(cause) }),
+          signal,
+        );
+      else await this.openRemote(launch, signal);
+    } catch (error) {
+      throw this.cause ?? (await this.interpret(error));
+    }
+    this.isOpen = true;
+    this.client.onerror = (error) => this.noticed(error);
+  }
+
+  offers(capability: 'tools' | 'prompts'): boolean {
+    return this.client.getServerCapabilities()?.[capability] !== undefined;
+  }
+
+  request(method: string, params: JsonObject, { signal, onProgress }: RequestOptions): Promise<JsonObject> {
+    const onprogress = onProgress && ((progress: Progress) => onProgress(toToolProgress(progress)));
+    const answer = this.client
+      .request({ method, params }, anyResult, { signal, onprogress, timeout: LONGEST_TIMER_MS })
+      .catch(async (error: unknown) => {
+        signal.throwIfAborted();
+        const failure = await this.interpret(error);
+        if (failure instanceof NeedsSignIn || failure instanceof StaleSession || isNetworkFailure(error))
+          this.lose(failure);
+        throw failure;
+      })
+      .finally(() => this.underWay.delete(answer));
+    this.underWay.add(answer);
+    return answer;
+  }
+
+  rootsChanged(): void {
+    this.client.sendRootsListChanged().catch(() => undefined);
+  }
+
+  drained(): Promise<unknown> {
+    return Promise.allSettled(this.underWay);
+  }
+
+  close(): Promise<void> {
+    return (this.closing ??= this.end());
+  }
+
+  private async end(): Promise<void> {
+    const { transport, cause } = this;
+    this.cause ??= new Error('it was stopped');
+    if (transport instanceof HttpTransport && !cause)
+      await unlessAborted(transport.terminateSession(), AbortSignal.timeout(FAREWELL_MS)).catch(
+        () => undefined,
+      );
+    await transport?.close().catch(() => undefined);
+  }
+
+  private async openRemote(remote: Remote, signal: AbortSignal): Promise<void> {
+    const url = new URL(remote.url);
+    const fetch = serverFetch(remote, () => this.abandon(new Error(TOO_LARGE)));
+    const options = { fetch, authProvider: this.authorization };
+    if (remote.transport === 'sse') return this.handshake(new SSEClientTransport(url, options), signal);
+    try {
+      await this.handshake(new HttpTransport(url, options), signal);
+    } catch (error) {
+      if (remote.transport === 'http' || !NOT_STREAMABLE.has(httpStatusOf(error))) throw error;
+      this.client = createClient(this.options);
+      await this.handshake(new SSEClientTransport(url, options), signal).catch((second: unknown) => {
+        throw second instanceof SseError ? error : second;
+      });
+    }
+  }
+
+  private handshake(transport: Transport, signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    this.transport = transport;
+    return unlessAborted(this.client.connect(transport, { signal, timeout: LONGEST_TIMER_MS }), signal);
+  }
+
+  private async interpret(error: unknown): Promise<Error> {
+    const { authorization, transport } = this;
+    if (authorization && error instanceof InsufficientScopeError) {
+      await authorization.challenged(error.requiredScope, error.resourceMetadataUrl);
+      return new NeedsSignIn();
+    }
+    if (authorization && httpStatusOf(error) === 401) return new NeedsSignIn();
+    const hasSession = transport instanceof SSEClientTransport || transport?.sessionId !== undefined;
+    if (this.isOpen && hasSession && isStaleSession(error))
+      return new StaleSession('it has forgotten the session');
+    if (this.cause && error instanceof SdkError && error.code === SdkErrorCode.ConnectionClosed)
+      return new Error(`the call may have run, but ${this.cause.message}`);
+    return explain(error);
+  }
+
+  /** An error outside any request may mean that a remote server has gone. */
+  private noticed(error: Error): void {
+    if (this.cause) return;
+    this.options.log('debug', error.message);
+    // A legacy session ends with its stream, which the SDK would reopen without a handshake.
+    if (error instanceof SseError) this.abandon(new Error('it closed the connection'));
+    else if (error.message.includes('SSE stream'))
+      this.request('ping', {}, { signal: AbortSignal.timeout(PING_MS) }).catch(() => undefined);
+  }
+
+  private abandon(cause: Error): void {
+    this.lose(cause);
+    void this.close();
+  }
+
+  private lose(cause: Error): void {
+    if (this.cause) return;
+    this.cause = cause;
+    if (this.isOpen) this.options.lost(cause);
+  }
+}
+
+function toToolProgress({ progress, total, message }: Progress): ToolProgress {
+  return { message, progress: total ? Math.max(0, Math.min(1, progress / total)) : undefined };
+}

@@ -1,0 +1,37 @@
+import { SdkHttpError, SseError } from '@modelcontextprotocol/client';
+import { inMiB, LIMITS } from '../../limits.ts';
+import { safeErrorText } from '../../system/errors.ts';
+import { oneLine } from '../../system/text.ts';
+
+export const TOO_LARGE = `it sent a message over the limit of ${inMiB(LIMITS.frameBytes)}`;
+
+export function httpStatusOf(error: unknown): number | undefined {
+  if (error instanceof SdkHttpError) return error.status;
+  if (error instanceof SseError) return error.code;
+  // The legacy transport throws plain errors.
+  const status = /^Error POSTing to endpoint \(HTTP (\d+)\)/.exec(safeErrorText(error))?.[1];
+  return status ? Number(status) : undefined;
+}
+
+/** The specification says 404. Servers that follow the SDK's examples say 400. */
+export function isStaleSession(error: unknown): boolean {
+  const status = httpStatusOf(error);
+  return (
+    status === 404 ||
+    (status === 400 && /session[ _-]?id|session not found|not initialized/i.test(safeErrorText(error)))
+  );
+}
+
+/** How `fetch` reports that there was no answer at all. */
+export function isNetworkFailure(error: unknown): error is TypeError {
+  return error instanceof TypeError && error.cause !== undefined;
+}
+
+export function explain(error: unknown): Error {
+  if (isNetworkFailure(error)) return new Error(`it could not be reached: ${safeErrorText(error.cause)}`);
+  if (error instanceof SdkHttpError) {
+    const body = oneLine(error.message.replace('Error POSTing to endpoint:', ''));
+    return new Error([`it answered HTTP ${error.status}`, body].filter(Boolean).join(': '));
+  }
+  return error instanceof Error ? error : new Error(safeErrorText(error));
+}

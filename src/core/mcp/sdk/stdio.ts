@@ -1,0 +1,79 @@
+import {
+  deserializeMessage,
+  type JSONRPCMessage,
+  serializeMessage,
+  type Transport,
+} from '@modelcontextprotocol/client';
+import { followStderr } from '../../extensions/wire/stderr.ts';
+import { LIMITS } from '../../limits.ts';
+import { type Child, describeExit } from '../../system/child.ts';
+import { readLines } from '../../system/lines.ts';
+import { oneLine } from '../../system/text.ts';
+import type { ProgramLaunch } from '../config/launch.ts';
+import type { ConnectionOptions } from '../connection.ts';
+import { startProgram } from '../program.ts';
+import { TOO_LARGE } from './failures.ts';
+
+/** After its stdin closes, a server has this long before each signal. */
+const SIGNALS = [
+  ['SIGTERM', 500],
+  ['SIGKILL', 2000],
+] as const;
+
+/** Unlike the SDK's own, it ends the server's whole process tree, and takes stray output for log lines. */
+export class ChildTransport implements Transport {
+  onmessage?: (message: JSONRPCMessage) => void;
+  onclose?: () => void;
+  private starting: Promise<Child> | undefined;
+
+  constructor(
+    private readonly launch: ProgramLaunch,
+    private readonly options: Pick<ConnectionOptions, 'env' | 'log' | 'lost'>,
+  ) {}
+
+  async start(): Promise<void> {
+    const { env, log, lost } = this.options;
+    this.starting = startProgram(this.launch, env);
+    const child = await this.starting;
+    const lastWords = followStderr(child.stderr, (line) => log('info', line));
+    readLines(child.stdout, LIMITS.frameBytes, {
+      line: (line) => this.receive(line),
+      overflow: () => {
+        lost(new Error(TOO_LARGE));
+        void this.close();
+      },
+    });
+    void child.exited.then((status) => {
+      lost(new Error([`it ${describeExit(status)}`, lastWords()].filter(Boolean).join(': ')));
+      this.onclose?.();
+    });
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    (await this.starting)?.stdin.write(serializeMessage(message));
+  }
+
+  async close(): Promise<void> {
+    const child = await this.starting?.catch(() => undefined);
+    if (!child) return;
+    child.stdin.end();
+    const timers = SIGNALS.map(([signal, afterMs]) => setTimeout(() => child.kill(signal), afterMs));
+    await child.exited;
+    timers.forEach(clearTimeout);
+  }
+
+  private receive(line: string): void {
+    const message = parseMessage(line);
+    if (message) this.onmessage?.(message);
+    else if (line.trim() !== '')
+      this.options.log('info', `stdout: ${line.length > 10_000 ? oneLine(line) : line}`);
+  }
+}
+
+function parseMessage(line: string): JSONRPCMessage | undefined {
+  try {
+    return deserializeMessage(line);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,222 @@
+import type { Configuration } from '../config/configuration.ts';
+import { ConfigError, type Problem } from '../config/problem.ts';
+import type { JsonObject } from '../json.ts';
+import { Emitter } from '../system/emitter.ts';
+import { safeErrorText } from '../system/errors.ts';
+import { didYouMean } from '../system/suggest.ts';
+import { compareText } from '../system/text.ts';
+import type { Tool } from '../tools/tool.ts';
+import type { McpPrompt } from './catalog.ts';
+import { addServer } from './config/files.ts';
+import type { Candidate } from './config/survey.ts';
+import { describeUnknownNames } from './diagnostics.ts';
+import { type ServerEntry, STATE_LABELS, toEntry, whyHeld } from './entry.ts';
+import { McpClientPool } from './pool/pool.ts';
+import { MCP_TIME_LIMITS, type McpTimeLimits, type PoolOptions } from './pool/spec.ts';
+import { projectMcpTools } from './projection.ts';
+import { type RosterOptions, ServerRoster } from './roster.ts';
+import { listsOf, refersTo, type ToolLists } from './selector.ts';
+
+export { type ServerEntry, STATE_LABELS };
+
+export interface McpServersOptions extends RosterOptions, Pick<PoolOptions, 'openBrowser' | 'log'> {
+  config: Pick<Configuration, 'settings'>;
+  warn: (message: string) => void;
+  timeLimits?: Partial<McpTimeLimits>;
+}
+
+export interface ServerPrompt extends McpPrompt {
+  server: string;
+}
+
+/** A workspace's MCP servers: what is configured, what may run, and the tools and prompts that they give. */
+export class McpServers {
+  private readonly changed = new Emitter();
+  /** An entry, a problem or the set of tools may have changed. */
+  readonly onChange = this.changed.subscribe;
+
+  private readonly pool: McpClientPool;
+  private readonly roster: ServerRoster;
+  private projected: { key: string; settings: object; tools: Tool[] } | undefined;
+  private roots = '';
+  private isClosed = false;
+
+  constructor(private readonly options: McpServersOptions) {
+    const timeLimits = { ...MCP_TIME_LIMITS, ...options.timeLimits };
+    this.pool = new McpClientPool({ ...options, timeLimits, roots: () => options.workspace.folders });
+    this.pool.onChange(() => this.announce());
+    this.roster = new ServerRoster(options, {
+      isRunning: (name) => ['connecting', 'connected'].includes(this.pool.get(name)?.link.state ?? ''),
+      outdated: () => void this.refresh().catch((error: unknown) => options.warn(safeErrorText(error))),
+      apply: (specs) => this.pool.configure(specs),
+    });
+  }
+
+  get entries(): ServerEntry[] {
+    return this.candidates.map((candidate) => toEntry(candidate, this.pool.get(candidate.name), this.lists));
+  }
+
+  get problems(): Problem[] {
+    return this.roster.found.problems;
+  }
+
+  /** Those to watch, whether or not they exist. The user's own comes first. */
+  get files(): string[] {
+    return this.roster.files.map(({ file }) => file);
+  }
+
+  /** Takes in any change to the files, trust or approvals. Starts nothing. */
+  async refresh(): Promise<void> {
+    if (this.isClosed) return;
+    await this.roster.load();
+    const roots = JSON.stringify(this.options.workspace.folders);
+    if (roots !== this.roots) this.pool.rootsChanged();
+    this.roots = roots;
+    this.announce();
+  }
+
+  /** Fetches the catalogs that a prompt lacks. Throws only if a server that it must have is unavailable. */
+  async ready({ fetchAnew = false } = {}): Promise<void> {
+    const needed = this.dependencies.filter(({ definition }) => definition?.unavailability === 'fail');
+    for (const name of this.pool.names) {
+      if (fetchAnew) this.pool.warm(name, 'requested');
+      else if (this.mayOffer(name))
+        this.pool.warm(name, needed.some((server) => server.name === name) ? 'needed' : 'usual');
+    }
+    await this.pool.waitForCatalogsToSettle();
+    const [first] = needed.flatMap((server) => this.describeOutage(server));
+    if (first) throw new Error(first);
+  }
+
+  /** `consumerTools`, which keep their names, and then the selected MCP tools. */
+  tools(consumerTools: readonly Tool[]): Tool[] {
+    const { settings } = this.options.config;
+    const key = JSON.stringify(consumerTools.map(({ name }) => name));
+    if (!this.projected || this.projected.settings !== settings || this.projected.key !== key) {
+      const prefixPolicy = new Map(
+        this.candidates.flatMap(({ name, standing, definition }) =>
+          standing === 'runs' && definition ? [[name, definition.prefixToolNames] as const] : [],
+        ),
+      );
+      const input = { consumerTools, mcpTools: this.lists, mcpToolOverrides: settings.mcpToolOverrides };
+      const { tools } = projectMcpTools(input, this.pool, prefixPolicy, this.held);
+      this.projected = { key, settings, tools: tools.slice(consumerTools.length) };
+    }
+    return [...consumerTools, ...this.projected.tools];
+  }
+
+  /** What the user should hear before a prompt: names that match nothing, and servers that are unavailable. */
+  diagnostics(): string[] {
+    const { mcpToolOverrides } = this.options.config.settings;
+    return [
+      ...describeUnknownNames({ mcpTools: this.lists, mcpToolOverrides }, this.pool, this.held),
+      ...this.dependencies.flatMap((server) => this.describeOutage(server)),
+    ];
+  }
+
+  prompts(): ServerPrompt[] {
+    return this.pool.names
+      .sort(compareText)
+      .flatMap((server) =>
+        (this.pool.get(server)?.catalog?.prompts ?? []).map((prompt) => ({ ...prompt, server })),
+      );
+  }
+
+  async getPrompt(
+    server: string,
+    name: string,
+    args: Record<string, string>,
+    signal?: AbortSignal,
+  ): Promise<string> {
+    const declared = this.pool.get(server)?.catalog?.prompts.find((prompt) => prompt.name === name);
+    const missing = declared?.arguments.find(
+      (argument) => argument.required && !Object.hasOwn(args, argument.name),
+    );
+    if (missing) throw new ConfigError(`The prompt ${server}.${name} needs the argument "${missing.name}".`);
+    return this.pool.getPrompt(this.runnable(server), name, args, signal);
+  }
+
+  /** Starts it anew and fetches its catalog. How that went shows in its entry. */
+  async restart(name: string): Promise<void> {
+    await this.refresh();
+    await this.pool.restart(this.runnable(name));
+  }
+
+  /** The one thing that opens a browser without a question. */
+  async signIn(name: string, signal: AbortSignal): Promise<void> {
+    await this.pool.signIn(this.runnable(name), signal);
+  }
+
+  /** Stops it, and forgets its tokens and the answers to its inputs. */
+  async signOut(name: string): Promise<void> {
+    await this.pool.signOut(this.runnable(name));
+  }
+
+  /** Adds an entry, such as `{ command, args }` or `{ url }`, to the user's file. */
+  async add(name: string, definition: JsonObject): Promise<void> {
+    await addServer(this.options.home, name, definition);
+    await this.refresh();
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await this.roster.close(() => this.pool.close());
+  }
+
+  private get candidates(): Candidate[] {
+    return this.roster.found.candidates;
+  }
+
+  private get lists(): ToolLists {
+    return listsOf(this.options.config.settings.mcpTools ?? {});
+  }
+
+  /** The names that are declared, but may not run. */
+  private get held(): Set<string> {
+    return new Set(this.candidates.map(({ name }) => name).filter((name) => !this.pool.get(name)));
+  }
+
+  /** The servers that the settings count on: all with no `mcpTools`, else those that its allowlist names. */
+  private get dependencies(): Candidate[] {
+    const { mcpTools } = this.options.config.settings;
+    if (mcpTools && !this.lists.allowlist) return [];
+    return this.candidates.filter(
+      ({ name, standing, approval }) =>
+        this.mayOffer(name) &&
+        (standing === 'runs' || (standing === 'invalid' && approval === 'granted' && !this.pool.get(name))),
+    );
+  }
+
+  /** Whether `mcpTools` could select any tool of this server. If not, a prompt does not start it. */
+  private mayOffer(name: string): boolean {
+    const { allowlist, blocklist } = this.lists;
+    return !blocklist?.includes(name) && (allowlist?.some((entry) => refersTo(entry, name)) ?? true);
+  }
+
+  private describeOutage({ name, file, line, problem }: Candidate): string[] {
+    const cause = problem?.message.replace(`server "${name}": `, '') ?? this.pool.get(name)?.unavailability;
+    return cause
+      ? [`The MCP server "${name}" (${file}:${problem?.line ?? line}) is unavailable: ${cause}`]
+      : [];
+  }
+
+  /** Throws a `ConfigError` unless a server of this name may run. */
+  private runnable(name: string): string {
+    if (this.pool.get(name)) return name;
+    const held = this.candidates.find((candidate) => candidate.name === name);
+    if (held && held.standing !== 'runs') {
+      const state = [STATE_LABELS[held.standing], whyHeld(held)].filter(Boolean).join(': ');
+      throw new ConfigError(`The MCP server "${name}" is ${state}.`);
+    }
+    const meant = didYouMean(
+      name,
+      this.candidates.map((candidate) => candidate.name),
+    );
+    throw new ConfigError(`There is no MCP server "${name}".${meant ? ` Did you mean "${meant}"?` : ''}`);
+  }
+
+  private announce(): void {
+    this.projected = undefined;
+    this.changed.emit();
+  }
+}
