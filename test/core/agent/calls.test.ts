@@ -88,9 +88,7 @@ describe("the model's calls", () => {
 
 describe('the tools on offer', () => {
   test('change in mid-run, also when a tool that was used goes', async () => {
-    const tools = [
-      tool('test.swap', { run: () => (tools.splice(0, 1, tool('test.new')), 'ok') }),
-    ];
+    const tools = [tool('test.swap', { run: () => (tools.splice(0, 1, tool('test.new')), 'ok') })];
     const { session, offered } = await agent([{ tool: 'test.swap' }, DONE], { tools });
     expect(await session.prompt('Go')).toMatchObject({ stopReason: 'done' });
     expect([offered(0), offered(1)]).toEqual([['test__swap'], ['test__new']]);
