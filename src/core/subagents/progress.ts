@@ -1,0 +1,46 @@
+import type { Usage } from '../agent/events.ts';
+
+/**
+ * - `queued`: waiting for one of the running ones to end. Its clock has not started.
+ * - `settling`: told to wrap up, or to correct its JSON.
+ * - `aborted`: stopped, by itself or along with its parent.
+ */
+export type TaskStatus = 'queued' | 'running' | 'settling' | 'done' | 'timeout' | 'aborted' | 'error';
+
+/**
+ * The `details` of a `task` call's progress and of its result. It holds nothing that the child wrote or read,
+ * and so is shown even while a hook screens results.
+ */
+export interface TaskProgress {
+  status: TaskStatus;
+  /** The tool that it called last. */
+  currentTool?: string;
+  toolCount: number;
+  /** Turns completed. */
+  turnDepth: number;
+  /** The name to steer it by. */
+  sessionId: string;
+  elapsedMs: number;
+  model: string;
+  usage: Usage;
+}
+
+export const TASK = 'task';
+
+export const STATUS_LABELS: Record<TaskStatus, string> = {
+  queued: 'queued',
+  running: 'running',
+  settling: 'wrapping up',
+  done: 'done',
+  timeout: 'timed out',
+  aborted: 'stopped',
+  error: 'failed',
+};
+
+export function isLive(status: TaskStatus): boolean {
+  return status === 'queued' || status === 'running' || status === 'settling';
+}
+
+export function isTaskProgress(details: unknown): details is TaskProgress {
+  return typeof details === 'object' && details !== null && 'turnDepth' in details && 'sessionId' in details;
+}
