@@ -1,0 +1,11 @@
+import { wireName } from '../agent/wire.ts';
+
+export const SERVER_NAME = 'berth';
+
+/** What Claude Code puts before the name of each of the bridge's tools. */
+export const TOOL_PREFIX = `mcp__${SERVER_NAME}__`;
+
+/** A tool's name as the bridge lists it: short enough for providers once a client has added its prefix. */
+export function servedName(name: string): string {
+  return wireName(name, TOOL_PREFIX.length);
+}

@@ -1,0 +1,110 @@
+import type { Readable, Writable } from 'node:stream';
+import { type CallToolResult, Server, type ServerContext, type Tool } from '@modelcontextprotocol/server';
+import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
+import { v7 as uuidv7 } from 'uuid';
+import { wireSchema } from '../agent/wire.ts';
+import { LIMITS } from '../limits.ts';
+import type { Subscribe } from '../system/emitter.ts';
+import { safeErrorText } from '../system/errors.ts';
+import { oneLine } from '../system/text.ts';
+import type { CallOutcome, ToolCall } from '../tools/call.ts';
+import { SpinGuard } from '../tools/spin-guard.ts';
+import type { ToolProgress, ToolSpec } from '../tools/tool.ts';
+import { VERSION } from '../version.ts';
+import { SERVER_NAME, servedName } from './names.ts';
+
+export interface ServedCall {
+  /** Aborts when the client cancels the call or goes away. */
+  signal: AbortSignal;
+  onProgress: (update: ToolProgress) => void;
+}
+
+export interface ToolService {
+  /** Asked at every request. Only a tool that it lists can be called. */
+  tools(): readonly ToolSpec[] | Promise<readonly ToolSpec[]>;
+  /** `call.tool` is the catalog's name, and `call.id` the model's own id if the client tells it. */
+  call(call: ToolCall, options: ServedCall): Promise<CallOutcome>;
+  /** Has clients list the tools again. */
+  onToolsChanged?: Subscribe;
+  /** `call` belongs to a run, whose spin guards end it. Otherwise a client that spins is told to stop. */
+  guarded?: boolean;
+}
+
+/** Serves tools to the one MCP client on these streams. Resolves when it has gone. */
+export async function serveTools(service: ToolService, input: Readable, output: Writable): Promise<void> {
+  const transport = new StdioServerTransport(input, output, { maxBufferSize: LIMITS.frameBytes });
+  const served = serveStdio(() => toolServer(service), { transport });
+  await new Promise<void>((resolve) => {
+    const { onclose } = transport;
+    transport.onclose = () => {
+      onclose?.();
+      resolve();
+    };
+  });
+  await served.close();
+}
+
+function toolServer(service: ToolService): Server {
+  const server = new Server(
+    { name: SERVER_NAME, version: VERSION },
+    { capabilities: { tools: { listChanged: true } } },
+  );
+  server.onclose = service.onToolsChanged?.(() => void server.sendToolListChanged().catch(() => undefined));
+  const guard = service.guarded ? undefined : new SpinGuard();
+
+  server.setRequestHandler('tools/list', async () => ({ tools: (await service.tools()).map(listing) }));
+  server.setRequestHandler('tools/call', async ({ params }, context) => {
+    const tool = (await service.tools()).find(({ name }) => servedName(name) === params.name);
+    const given = params._meta?.['claudecode/toolUseId'];
+    const call = {
+      id: typeof given === 'string' ? given : uuidv7(),
+      tool: tool?.name ?? params.name,
+      arguments: params.arguments ?? {},
+    };
+    const options = { signal: context.mcpReq.signal, onProgress: progressSender(context) };
+    const outcome = tool
+      ? await service.call(call, options).catch((error: unknown) => failure(safeErrorText(error)))
+      : failure(`There is no tool called ${oneLine(params.name)}.`);
+    const spin = guard?.observe(call, outcome);
+    return toResult(
+      spin ? { ...outcome, content: `${spin.error}\nDo not try again: tell the user.` } : outcome,
+    );
+  });
+  return server;
+}
+
+function listing({ name, description, parameters, readOnly }: ToolSpec): Tool {
+  return {
+    name: servedName(name),
+    description,
+    inputSchema: { ...wireSchema(parameters), type: 'object' },
+    annotations: { title: name, readOnlyHint: readOnly },
+    // The gate has already cut a long result. Without room to spare, Claude Code would cut it again.
+    _meta: { 'anthropic/maxResultSizeChars': 2 * LIMITS.toolResultCharacters },
+  };
+}
+
+/** MCP wants a figure that always grows and a tool need not give one, so updates are counted. */
+function progressSender({ mcpReq }: ServerContext): ServedCall['onProgress'] {
+  const progressToken = mcpReq._meta?.progressToken;
+  let progress = 0;
+  return ({ message }) => {
+    if (progressToken === undefined) return;
+    const params = { progressToken, progress: ++progress, message };
+    mcpReq.notify({ method: 'notifications/progress', params }).catch(() => undefined);
+  };
+}
+
+function failure(content: string): CallOutcome {
+  return { status: 'error', content };
+}
+
+function toResult({ status, content, images = [] }: CallOutcome): CallToolResult {
+  return {
+    content: [
+      { type: 'text', text: content },
+      ...images.map((image) => ({ type: 'image' as const, ...image })),
+    ],
+    isError: status !== 'ok',
+  };
+}
