@@ -34,7 +34,11 @@ const common: BuildOptions = {
 
 const host: BuildOptions = {
   ...common,
-  entryPoints: { extension: 'src/editor/extension.ts', berth: 'src/cli/main.ts' },
+  entryPoints: {
+    extension: 'src/editor/extension.ts',
+    berth: 'src/cli/main.ts',
+    stub: 'src/core/bridge/stub.ts',
+  },
   outdir: 'dist',
   platform: 'node',
   target: 'node20',

@@ -9,14 +9,15 @@ const SIMPLE_NAME = /^[A-Za-z][A-Za-z0-9-]*([_.][A-Za-z0-9-]+)*$/;
 
 /**
  * A tool's name as providers accept it. It depends on the name alone, so it stays the same as other tools
- * come and go, and for old calls of a tool that is gone.
+ * come and go, and for old calls of a tool that is gone. `reserved` characters are left for a prefix.
  */
-export function wireName(name: string): string {
+export function wireName(name: string, reserved = 0): string {
+  const longest = LONGEST_NAME - reserved;
   const simple = name.replaceAll('.', '__');
-  if (simple.length <= LONGEST_NAME && SIMPLE_NAME.test(name)) return simple;
+  if (simple.length <= longest && SIMPLE_NAME.test(name)) return simple;
   const mark = `___${createHash('sha256').update(name, 'utf16le').digest('hex').slice(0, HASH_LENGTH)}`;
   const readable = simple.replace(/[^\w-]/g, '_').replace(/^(?![A-Za-z])/, '_');
-  return readable.slice(0, LONGEST_NAME - mark.length) + mark;
+  return readable.slice(0, longest - mark.length) + mark;
 }
 
 /** The tool that a model means by `wire`. A name that is not on offer is left for the gate to judge. */
