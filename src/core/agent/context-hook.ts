@@ -4,8 +4,10 @@ import type { Message, ModelMessage, ResultMessage } from './conversation.ts';
 import type { EngineRun } from './engine.ts';
 
 /** The conversation for one request, as the `context` hook leaves it. The session's own is never changed. */
-export async function contextForRequest(run: EngineRun): Promise<readonly Message[]> {
-  const messages = run.conversation();
+export async function contextForRequest(
+  run: EngineRun,
+  messages = run.conversation(),
+): Promise<readonly Message[]> {
   if (!run.hooks().hasHook('context')) return messages;
 
   const verdict = await run.hooks().runHook('context', { messages: messages.map(toHookMessage) }, run.signal);
@@ -40,6 +42,8 @@ export function fromHookMessages(
   const answers = original.filter((message) => message.role === 'assistant');
   const replays = new Map(answers.toReversed().map((answer) => [identity(answer), answer.replay]));
 
+  const prompts = original.filter((message) => message.role === 'user');
+
   const messages: Message[] = [];
   const due: ResultMessage[] = [];
   for (const { role, content } of patched) {
@@ -48,14 +52,19 @@ export function fromHookMessages(
       if (!result) return undefined;
       messages.push(content === result.text ? result : { ...result, text: content, images: undefined });
     } else if (due.length > 0) return undefined;
-    else if (!content.trim()) continue;
     else if (role === 'assistant') {
+      if (!content.trim()) continue;
       const lines = content.split('\n');
       due.push(...takeCalls(lines, unused));
       const answer: ModelMessage = { role, text: lines.join('\n'), calls: due.map(({ call }) => call) };
       messages.push({ ...answer, replay: replays.get(identity(answer)) });
       replays.delete(identity(answer));
-    } else messages.push({ role: 'user', text: content });
+    } else {
+      // A prompt that is left as it was keeps its images.
+      const same = prompts.findIndex(({ text }) => text === content);
+      if (same >= 0) messages.push(...prompts.splice(same, 1));
+      else if (content.trim()) messages.push({ role: 'user', text: content });
+    }
   }
   return due.length === 0 && messages.length > 0 ? messages : undefined;
 }

@@ -1,6 +1,8 @@
-import type { ToolCall } from '../tools/call.ts';
-import type { MessageEnd, SessionEvent } from './events.ts';
+import type { CallOutcome, ToolCall } from '../tools/call.ts';
+import type { Compaction, MessageEnd, SessionEvent } from './events.ts';
 import type { Image } from '../tools/tool.ts';
+import { type Attachment, type Prompt, promptText } from './prompt.ts';
+import { estimateTokens, totalTokens } from './tokens.ts';
 
 export interface ModelMessage {
   role: 'assistant';
@@ -17,8 +19,15 @@ export interface ResultMessage {
   isError: boolean;
 }
 
-export type Message = { role: 'user'; text: string } | ModelMessage | ResultMessage;
+export interface UserMessage {
+  role: 'user';
+  text: string;
+  images?: Image[];
+}
 
+export type Message = UserMessage | ModelMessage | ResultMessage;
+
+const SUMMARY_LEAD = 'The earlier part of this conversation was replaced by these notes. Carry on from them.';
 const INTERRUPTED = 'This call was interrupted, and may or may not have taken effect.';
 
 /**
@@ -27,26 +36,52 @@ const INTERRUPTED = 'This call was interrupted, and may or may not have taken ef
  */
 export class Conversation {
   readonly messages: Message[] = [];
+  tokens = 0;
   private readonly awaited = new Map<string, ResultMessage>();
+  private readonly context: Attachment[] = [];
 
   apply(event: SessionEvent): void {
-    if (event.type === 'user_message') this.messages.push({ role: 'user', text: event.text });
+    if (event.type === 'user_message') this.addPrompt(event);
+    else if (event.type === 'user_context') this.context.push(event);
     else if (event.type === 'message_end') this.addAnswer(event);
-    else if (event.type === 'tool_end') {
-      const result = this.awaited.get(event.callId);
-      const { content: text, images, status } = event;
-      if (result) Object.assign(result, { text, isError: status !== 'ok' }, images && { images });
-      this.awaited.delete(event.callId);
-    }
+    else if (event.type === 'tool_end') this.addResult(event.callId, event);
+    else if (event.type === 'compaction') this.compact(event);
   }
 
-  private addAnswer({ text, toolCalls, replay, incomplete }: MessageEnd): void {
+  private add(message: Message): void {
+    this.messages.push(message);
+    this.tokens += estimateTokens(message);
+  }
+
+  private addPrompt({ text, images, attachments = [] }: Prompt): void {
+    const whole = promptText({ text, attachments: [...this.context.splice(0), ...attachments] });
+    this.add({ role: 'user', text: whole, ...(images?.length && { images }) });
+  }
+
+  private addAnswer({ text, toolCalls, replay, incomplete, usage }: MessageEnd): void {
     if (incomplete || (!text.trim() && toolCalls.length === 0)) return;
-    this.messages.push({ role: 'assistant', text, calls: toolCalls, replay });
+    this.add({ role: 'assistant', text, calls: toolCalls, replay });
+    if (usage.input > 0) this.tokens = usage.input + usage.output;
     for (const call of toolCalls) {
       const result: ResultMessage = { role: 'tool', call, text: INTERRUPTED, isError: true };
       this.messages.push(result);
       this.awaited.set(call.id, result);
     }
+  }
+
+  private addResult(callId: string, { content: text, images, status }: CallOutcome): void {
+    const result = this.awaited.get(callId);
+    if (!result) return;
+    Object.assign(result, { text, isError: status !== 'ok' }, images && { images });
+    this.tokens += estimateTokens(result);
+    this.awaited.delete(callId);
+  }
+
+  private compact({ summary, kept }: Compaction): void {
+    this.messages.splice(0, this.messages.length - kept);
+    // If a stored log lost a line, the count may fall between a call and its result.
+    while (this.messages[0]?.role === 'tool') this.messages.shift();
+    this.messages.unshift({ role: 'user', text: `${SUMMARY_LEAD}\n\n${summary}` });
+    this.tokens = totalTokens(this.messages);
   }
 }

@@ -8,6 +8,8 @@ import type { MessageEnd, SessionEvent, StopReason } from './events.ts';
 export interface Engine {
   /** Resolves once the model has given a whole answer. Any other ending is thrown, best as a `RunFailure`. */
   run(run: EngineRun): Promise<void>;
+  /** Compacts at the user's wish. Absent if the engine leaves them no say in that. */
+  compact?(run: EngineRun, instructions: string | undefined): Promise<void>;
 }
 
 export interface ModelChoice {
@@ -26,13 +28,14 @@ export interface EngineRun {
   model(): ModelChoice;
   tools(): ToolSpec[];
   conversation(): readonly Message[];
+  contextTokens(): number;
   /** Moves the messages that wait to steer into the conversation, and returns their texts. */
   takeSteering(): Promise<string[]>;
   /** Begins one answer of the model. Throws past the turn cap. */
-  startTurn(model: string): Turn;
+  startTurn(model: string, contextWindow?: number): Turn;
   /** Makes a call that `Turn.end` returned. Calls may be made all at once: the run orders them. Never rejects. */
   callTool(call: ToolCall): Promise<CallOutcome>;
-  report(event: Extract<SessionEvent, { type: 'retry' | 'notice' }>): void;
+  report(event: Extract<SessionEvent, { type: 'retry' | 'notice' | 'compaction' | 'usage' }>): void;
 }
 
 export interface Answer extends Omit<MessageEnd, 'type' | 'id'> {
@@ -55,5 +58,12 @@ export class RunFailure extends Error {
     message: string,
   ) {
     super(message);
+  }
+}
+
+/** The request was too long for the model. */
+export class ContextOverflow extends RunFailure {
+  constructor(message: string) {
+    super('error', message);
   }
 }

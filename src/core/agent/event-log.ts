@@ -2,12 +2,16 @@ import { randomUUID } from 'node:crypto';
 import { Emitter, type Subscribe } from '../system/emitter.ts';
 import { safeErrorText } from '../system/errors.ts';
 import { Conversation } from './conversation.ts';
-import type { SessionEvent } from './events.ts';
+import type { Meter, SessionEvent } from './events.ts';
+import { eventsBefore } from './rewind.ts';
+import { NO_USAGE, usageAfter } from './usage.ts';
 
 /** A session's events. Deltas and progress are kept only while their message or call is under way. */
 export class EventLog {
-  readonly conversation = new Conversation();
-  private readonly lasting: SessionEvent[] = [];
+  conversation = new Conversation();
+  private usage = NO_USAGE;
+  private contextWindow: number | undefined;
+  private lasting: SessionEvent[] = [];
   private readonly passing = new Map<string, SessionEvent>();
   private readonly callIds = new Set<string>();
   private readonly emitter = new Emitter<SessionEvent>();
@@ -15,6 +19,10 @@ export class EventLog {
   /** Replaying these brings a view up to date, also in the middle of a message. */
   get events(): readonly SessionEvent[] {
     return this.passing.size > 0 ? [...this.lasting, ...this.passing.values()] : this.lasting;
+  }
+
+  get meter(): Meter {
+    return { contextTokens: this.conversation.tokens, contextWindow: this.contextWindow, usage: this.usage };
   }
 
   /** A listener that throws spoils neither the run nor what the other listeners see. */
@@ -30,6 +38,7 @@ export class EventLog {
   record(event: SessionEvent): void {
     this.keep(event);
     this.conversation.apply(event);
+    this.usage = usageAfter(this.usage, event);
     this.emitter.emit(event);
   }
 
@@ -52,6 +61,14 @@ export class EventLog {
       case 'tool_progress':
         this.passing.set(`call ${event.callId}`, event);
         return;
+      case 'rewind':
+        this.lasting = eventsBefore(this.lasting, event.to);
+        this.conversation = new Conversation();
+        for (const earlier of this.lasting) this.conversation.apply(earlier);
+        break;
+      case 'message_start':
+        this.contextWindow = event.contextWindow;
+        break;
       case 'message_end':
         this.passing.delete(`text ${event.id}`);
         this.passing.delete(`thinking ${event.id}`);

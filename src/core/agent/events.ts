@@ -1,6 +1,7 @@
 import type { ApprovalAnswer, ApprovalRequest, CallOutcome, ToolCall } from '../tools/call.ts';
 import type { ToolProgress } from '../tools/tool.ts';
 import type { JsonObject } from '../json.ts';
+import type { Attachment, Prompt } from './prompt.ts';
 
 export interface Usage {
   /** Every prompt token, cached or not. */
@@ -48,13 +49,41 @@ export interface MessageEnd {
   replay?: unknown;
 }
 
+export type CompactionReason = 'manual' | 'threshold' | 'overflow';
+
+/** From here on the model reads `summary` in place of the conversation so far. The views keep all of it. */
+export interface Compaction {
+  type: 'compaction';
+  reason: CompactionReason;
+  summary: string;
+  /** How many of the last messages the model still reads in full. */
+  kept: number;
+  tokensBefore: number;
+}
+
+export interface Meter {
+  /** The size of the next request: the provider's last count, and a guess at what has been added since. */
+  contextTokens: number;
+  /** Of the model that answered last, if known. */
+  contextWindow?: number;
+  /** All that the session has spent, also on summaries, subagents and what was rewound. */
+  usage: Usage;
+}
+
 /** Everything that happens in a session. The chat, `--json` and the model's context are views of these. */
 export type SessionEvent =
   /** A run lasts until its `result`. */
   | { type: 'run_start' }
   /** `from` names the extension that wrote it, if the user did not. */
-  | { type: 'user_message'; text: string; from?: string }
-  | { type: 'message_start'; id: string; model: string }
+  | ({ type: 'user_message'; id: string; from?: string } & Prompt)
+  /** Such as the output of a `!command`. It starts no run: the model reads it with the next prompt. */
+  | ({ type: 'user_context' } & Attachment)
+  /** That prompt and all after it are gone. `Session.events` no longer has them, so a view can replay it. */
+  | { type: 'rewind'; to: string }
+  | Compaction
+  /** Spent outside the session's own answers: on a summary, or by a subagent. */
+  | { type: 'usage'; usage: Usage }
+  | { type: 'message_start'; id: string; model: string; contextWindow?: number }
   | { type: 'message_delta'; id: string; part: 'text' | 'thinking'; text: string }
   | MessageEnd
   | { type: 'tool_start'; callId: string; tool: string; arguments: unknown; caller: string }

@@ -55,6 +55,10 @@ export class ExtensionEvents {
         });
         this.tools.delete(event.callId);
         return;
+      case 'compaction':
+        return this.send('session_compact', { reason: event.reason, tokens_before: event.tokensBefore });
+      case 'rewind':
+        return this.send('session_tree', { reason: 'rewind', prompt_id: event.to });
       case 'result':
         this.endTurn();
         return this.send('agent_end', {

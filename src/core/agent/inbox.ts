@@ -1,6 +1,8 @@
 import type { FoldedHook } from '../extensions/hooks.ts';
 import { unlessAborted } from '../system/abort.ts';
+import { Emitter } from '../system/emitter.ts';
 import type { EventLog } from './event-log.ts';
+import { type Attachment, type Prompt, promptText } from './prompt.ts';
 import type { SessionOptions } from './session-options.ts';
 
 /**
@@ -10,31 +12,53 @@ import type { SessionOptions } from './session-options.ts';
  */
 export type Delivery = 'steer' | 'follow_up' | 'next_turn';
 
-export interface Letter {
-  text: string;
+export interface WaitingMessage extends Prompt {
+  /** Its `user_message` will have the same. */
+  id: string;
   from: string | undefined;
   delivery: Delivery;
+}
+
+export interface Letter extends WaitingMessage {
   /** Aborts at the first Stop after the letter was written. */
   stopped: AbortSignal;
 }
 
 /** Messages on their way to the model. */
 export class Inbox {
-  readonly waiting = new Set<Letter>();
+  private readonly letters = new Map<string, Letter>();
+  private readonly changed = new Emitter();
+  readonly onChange = this.changed.subscribe;
 
   constructor(
     private readonly options: SessionOptions,
     private readonly log: EventLog,
   ) {}
 
+  get waiting(): Letter[] {
+    return [...this.letters.values()];
+  }
+
+  post(letter: Letter): void {
+    this.letters.set(letter.id, letter);
+    this.changed.emit();
+  }
+
+  /** Undefined if it no longer waits. */
+  take(id: string): Letter | undefined {
+    const letter = this.letters.get(id);
+    if (this.letters.delete(id)) this.changed.emit();
+    return letter;
+  }
+
   /** Passes a letter through the `input` hook into the conversation. If that fails, its text is handed back. */
-  async admit({ text, from }: Letter, signal: AbortSignal): Promise<FoldedHook<{ text: string }>> {
+  async admit(letter: Letter, signal: AbortSignal): Promise<FoldedHook<Prompt>> {
+    const { id, text, from } = letter;
     try {
       signal.throwIfAborted();
       await unlessAborted(this.options.ready('prompt'), signal);
-      const verdict = await this.options.hooks().runHook('input', { text }, signal);
-      if (verdict.kind === 'proceed')
-        this.log.record({ type: 'user_message', text: verdict.value.text, from });
+      const verdict = await this.screen(letter, signal);
+      if (verdict.kind === 'proceed') this.log.record({ type: 'user_message', id, ...verdict.value, from });
       return verdict;
     } catch (error) {
       this.log.record({ type: 'notice', level: 'warn', text: `Not sent: ${text}` });
@@ -45,14 +69,35 @@ export class Inbox {
   /** Admits the waiting letters of these kinds into a run under way, and returns their texts. */
   async deliver(deliveries: Delivery[], signal: AbortSignal): Promise<string[]> {
     const texts: string[] = [];
-    for (const letter of this.waiting) {
+    for (const letter of this.letters.values()) {
       signal.throwIfAborted();
       if (!deliveries.includes(letter.delivery)) continue;
-      this.waiting.delete(letter);
+      this.take(letter.id);
       const verdict = await this.admit(letter, signal);
-      if (verdict.kind === 'proceed') texts.push(verdict.value.text);
+      if (verdict.kind === 'proceed') texts.push(promptText(verdict.value));
       else this.log.record({ type: 'notice', level: 'warn', text: verdict.reason });
     }
     return texts;
+  }
+
+  /** What is attached is input too, or a guard on prompts would miss a secret in a selection. */
+  private async screen(
+    { text, images, attachments = [] }: Prompt,
+    signal: AbortSignal,
+  ): Promise<FoldedHook<Prompt>> {
+    const hooks = this.options.hooks();
+    const typed = await hooks.runHook('input', { text }, signal);
+    if (typed.kind === 'blocked') return typed;
+    const screened: Attachment[] = [];
+    for (const attachment of attachments) {
+      const verdict = await hooks.runHook('input', { text: attachment.text }, signal);
+      if (verdict.kind === 'blocked') return verdict;
+      screened.push({ ...attachment, text: verdict.value.text });
+    }
+    const extras = {
+      ...(images?.length && { images }),
+      ...(screened.length > 0 && { attachments: screened }),
+    };
+    return { kind: 'proceed', value: { text: typed.value.text, ...extras } };
   }
 }

@@ -17,7 +17,7 @@ import { screenAnswer } from './screen-answer.ts';
 import type { SessionOptions } from './session-options.ts';
 import type { SessionTools } from './session-tools.ts';
 import { systemPrompt } from './system-prompt.ts';
-import { addUsage, NO_USAGE } from './usage.ts';
+import { NO_USAGE, usageAfter } from './usage.ts';
 
 const DEFAULT_MAX_TURNS = 200;
 
@@ -30,6 +30,11 @@ export interface SessionParts {
   tools: SessionTools;
   extensionEvents: ExtensionEvents;
   model(): ModelChoice;
+}
+
+export interface CompactionJob {
+  instructions: string | undefined;
+  stopped: AbortSignal;
 }
 
 /** From one prompt to its result: everything that holds whichever engine drives the model. */
@@ -48,15 +53,17 @@ export class Run implements EngineRun {
 
   constructor(
     private readonly session: SessionParts,
-    private readonly prompt: Letter,
+    private readonly job: Letter | CompactionJob,
   ) {
     this.sessionId = session.id;
-    this.signal = AbortSignal.any([prompt.stopped, this.ending.signal]);
+    this.signal = AbortSignal.any([job.stopped, this.ending.signal]);
   }
 
   /** Never rejects. */
   async result(): Promise<RunResult> {
-    const failure = await this.drive().then(
+    const { job } = this;
+    const stopCounting = this.session.log.subscribe((event) => (this.usage = usageAfter(this.usage, event)));
+    const failure = await ('text' in job ? this.drive(job) : this.compact(job)).then(
       () => undefined,
       (thrown: unknown) => {
         const error: unknown = this.signal.aborted ? this.signal.reason : thrown;
@@ -65,6 +72,7 @@ export class Run implements EngineRun {
     );
     this.ending.abort();
     await this.order.settled();
+    stopCounting();
     return {
       type: 'result',
       sessionId: this.sessionId,
@@ -92,6 +100,10 @@ export class Run implements EngineRun {
     return this.session.log.conversation.messages;
   }
 
+  contextTokens(): number {
+    return this.session.log.conversation.tokens;
+  }
+
   takeSteering(): Promise<string[]> {
     return this.deliver(['steer']);
   }
@@ -100,7 +112,7 @@ export class Run implements EngineRun {
     this.session.log.record(event);
   }
 
-  startTurn(model: string): Turn {
+  startTurn(model: string, contextWindow?: number): Turn {
     this.signal.throwIfAborted();
     const { maxTurns = DEFAULT_MAX_TURNS } = this.session.options;
     if (this.turns >= maxTurns)
@@ -110,7 +122,7 @@ export class Run implements EngineRun {
       );
 
     const id = uuidv7();
-    this.report({ type: 'message_start', id, model });
+    this.report({ type: 'message_start', id, model, contextWindow });
     return {
       delta: (part, text) => {
         // Text that a hook may yet withhold must not have been shown.
@@ -132,9 +144,17 @@ export class Run implements EngineRun {
     });
   }
 
-  private async drive(): Promise<void> {
+  private async compact({ instructions }: CompactionJob): Promise<void> {
     const { options } = this.session;
-    const admission = await this.session.inbox.admit(this.prompt, this.signal);
+    await unlessAborted(options.ready('call'), this.signal);
+    const engine = await unlessAborted(options.engine(), this.signal);
+    if (!engine.compact) throw new RunFailure('error', 'This engine compacts by itself, when it needs to.');
+    await engine.compact(this, instructions);
+  }
+
+  private async drive(prompt: Letter): Promise<void> {
+    const { options } = this.session;
+    const admission = await this.session.inbox.admit(prompt, this.signal);
     if (admission.kind === 'blocked') throw new RunFailure('blocked', admission.reason);
 
     const standard = systemPrompt(options.workspace, options.readOnly());
@@ -161,7 +181,6 @@ export class Run implements EngineRun {
       id: this.session.log.claimCallId(call.id),
     }));
     if (!answer.incomplete) this.turns++;
-    this.usage = addUsage(this.usage, answer.usage);
     this.text = answer.text.trim() ? answer.text : this.text;
     this.withheld = withheld;
     this.report({ type: 'message_end', id, ...answer, toolCalls });

@@ -5,13 +5,13 @@ import { SerialQueue } from '../system/queue.ts';
 import type { CallOutcome, ToolCall } from '../tools/call.ts';
 import { type ModelChoice, RunFailure } from './engine.ts';
 import { EventLog } from './event-log.ts';
-import type { RunResult, SessionEvent } from './events.ts';
+import type { Meter, RunResult, SessionEvent } from './events.ts';
 import { ExtensionEvents } from './extension-events.ts';
-import { type Delivery, Inbox, type Letter } from './inbox.ts';
-import { Run, type SessionParts } from './run.ts';
+import { type Delivery, Inbox, type Letter, type WaitingMessage } from './inbox.ts';
+import type { Attachment, Prompt } from './prompt.ts';
+import { type CompactionJob, Run, type SessionParts } from './run.ts';
 import type { SessionOptions } from './session-options.ts';
 import { type DirectCallOptions, SessionTools } from './session-tools.ts';
-import { addUsage, NO_USAGE } from './usage.ts';
 
 export type { SessionOptions };
 
@@ -19,11 +19,13 @@ export type { SessionOptions };
 export class Session {
   readonly id = uuidv7();
   readonly onEvent: Subscribe<SessionEvent>;
+  /** `waiting` has changed. */
+  readonly onWaiting: Subscribe;
   private readonly parts: SessionParts;
   private readonly runs = new SerialQueue();
   private readonly warnings = new Set<string>();
   private stopping = new AbortController();
-  private inRun = false;
+  private jobs = 0;
   private chosenModel: ModelChoice | undefined;
 
   constructor(options: SessionOptions) {
@@ -40,6 +42,7 @@ export class Session {
       tools: new SessionTools(options, log),
       model: () => this.chosenModel ?? { ref: options.model() },
     };
+    this.onWaiting = this.parts.inbox.onChange;
   }
 
   get events(): readonly SessionEvent[] {
@@ -48,7 +51,16 @@ export class Session {
 
   /** Whether a run is under way or about to start. */
   get running(): boolean {
-    return this.inRun || this.parts.inbox.waiting.size > 0;
+    return this.jobs > 0 || this.waiting.length > 0;
+  }
+
+  /** The messages that the model has not been given yet, oldest first. */
+  get waiting(): readonly WaitingMessage[] {
+    return this.parts.inbox.waiting.map(({ stopped: _, ...message }) => message);
+  }
+
+  get meter(): Meter {
+    return this.parts.log.meter;
   }
 
   get model(): string | undefined {
@@ -56,15 +68,62 @@ export class Session {
   }
 
   /** Starts a run, after any that is under way. Never rejects. */
-  prompt(text: string, from?: string): Promise<RunResult> {
-    const letter = this.post(text, 'next_turn', from);
+  prompt(prompt: string | Prompt, from?: string): Promise<RunResult> {
+    const letter = this.letter(prompt, 'next_turn', from);
+    this.jobs++;
     return this.runs.run(() => this.run(letter));
   }
 
   /** Queues a message for the run under way. If no run takes it, it starts its own. */
-  send(text: string, delivery: Delivery, from?: string): void {
-    const letter = this.post(text, delivery, from);
-    void this.runs.run(async () => this.parts.inbox.waiting.has(letter) && this.run(letter));
+  send(prompt: string | Prompt, delivery: Delivery, from?: string): void {
+    const { inbox } = this.parts;
+    const letter = this.letter(prompt, delivery, from);
+    inbox.post(letter);
+    void this.runs.run(async () => {
+      if (!inbox.waiting.includes(letter)) return;
+      this.jobs++;
+      inbox.take(letter.id);
+      await this.run(letter);
+    });
+  }
+
+  /** Takes back a waiting message. Undefined if it is too late. */
+  withdraw(id: string): Prompt | undefined {
+    const letter = this.parts.inbox.take(id);
+    return letter && { text: letter.text, images: letter.images, attachments: letter.attachments };
+  }
+
+  /** Gives the model something to read with the next prompt, and starts no run. */
+  addContext({ label, text }: Attachment): void {
+    this.record({ type: 'user_context', label, text });
+  }
+
+  /** A run that only compacts, after any that is under way. Never rejects. */
+  compact(instructions?: string): Promise<RunResult> {
+    const job = { instructions, stopped: this.stopping.signal };
+    this.jobs++;
+    return this.runs.run(() => this.run(job));
+  }
+
+  /**
+   * Stops any run, goes back to just before a prompt, and returns its text. If an extension objects or
+   * `restoreFiles` throws, this throws and the conversation stays as it is.
+   */
+  async rewind(promptId: string, restoreFiles?: () => Promise<unknown>): Promise<string> {
+    const { options } = this.parts;
+    await options.ready('call');
+    const verdict = await options.hooks().runHook('session_before_tree', { reason: 'rewind' });
+    if (verdict.kind === 'blocked') throw new RunFailure('blocked', verdict.reason);
+    this.stop();
+    return this.runs.run(async () => {
+      const prompt = this.events
+        .filter((event) => event.type === 'user_message')
+        .find(({ id }) => id === promptId);
+      if (!prompt) throw new Error('That prompt is no longer in this chat.');
+      await restoreFiles?.();
+      this.record({ type: 'rewind', to: promptId });
+      return prompt.text;
+    });
   }
 
   async idle(): Promise<void> {
@@ -120,23 +179,21 @@ export class Session {
       running: this.running,
       read_only: this.parts.options.readOnly(),
       turn_count: answers.filter((answer) => !answer.incomplete).length,
-      usage: answers.reduce((total, answer) => addUsage(total, answer.usage), NO_USAGE),
+      usage: this.meter.usage,
       active_tools: this.parts.tools.offer.shown().map((tool) => tool.name),
     };
   }
 
-  private post(text: string, delivery: Delivery, from: string | undefined): Letter {
-    const letter = { text, from, delivery, stopped: this.stopping.signal };
-    this.parts.inbox.waiting.add(letter);
-    return letter;
+  private letter(prompt: string | Prompt, delivery: Delivery, from: string | undefined): Letter {
+    const content = typeof prompt === 'string' ? { text: prompt } : prompt;
+    return { ...content, id: uuidv7(), from, delivery, stopped: this.stopping.signal };
   }
 
-  private async run(prompt: Letter): Promise<RunResult> {
-    this.parts.inbox.waiting.delete(prompt);
-    this.inRun = true;
+  /** The caller has counted it among `jobs`. */
+  private async run(job: Letter | CompactionJob): Promise<RunResult> {
     this.record({ type: 'run_start' });
-    const result = await new Run(this.parts, prompt).result();
-    this.inRun = false;
+    const result = await new Run(this.parts, job).result();
+    this.jobs--;
     this.record(result);
     return result;
   }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 
+const image = z.object({ mimeType: z.string(), data: z.string() });
 const call = z.object({ id: z.string(), name: z.string(), arguments: z.record(z.string(), z.unknown()) });
 
 /** A schema, since the `before_provider_request` hook may rewrite the request. Tools go by their wire names. */
@@ -9,7 +10,7 @@ export const externalRequestSchema = z.object({
   system: z.string(),
   messages: z.array(
     z.discriminatedUnion('role', [
-      z.object({ role: z.literal('user'), text: z.string() }),
+      z.object({ role: z.literal('user'), text: z.string(), images: z.array(image).optional() }),
       z.object({ role: z.literal('assistant'), text: z.string(), calls: z.array(call) }),
       z.object({ role: z.literal('tool'), callId: z.string(), text: z.string() }),
     ]),

@@ -11,7 +11,7 @@ import { type EngineRun, RunFailure, type Turn } from '../engine.ts';
 /** One turn's request, which may be sent more than once. */
 export interface ModelRequest {
   run: EngineRun;
-  turn: Turn;
+  turn: Pick<Turn, 'delta' | 'responded'>;
   model: Model<Api>;
   context: TranscriptContext;
   reasoning: SimpleStreamOptions['reasoning'];

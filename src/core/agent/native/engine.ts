@@ -7,19 +7,19 @@ import {
 import {
   clampThinkingLevel,
   createAssistantMessageEventStream,
+  normalizeContext,
   type ModelThinkingLevel,
 } from '@earendil-works/pi-ai';
 import type { ToolCall } from '../../tools/call.ts';
 import type { ToolSpec } from '../../tools/tool.ts';
+import { compact, type CompactionRequest } from '../compaction.ts';
 import { contextForRequest } from '../context-hook.ts';
 import { type Engine, type EngineRun, RunFailure } from '../engine.ts';
 import type { Models, ResolvedModel } from '../models/models.ts';
 import type { ModelRequest } from './attempt.ts';
 import { piModel } from './catalog.ts';
-import { externalAttempt } from './external-attempt.ts';
-import { HttpAttempt } from './http-attempt.ts';
 import { piAnswer, piSystemMessage, toAnswer, toPiCall, toPiMessage } from './messages.ts';
-import { withRetries } from './retries.ts';
+import { send } from './send.ts';
 
 const THINKING_LEVELS: ModelThinkingLevel[] = ['off', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'];
 
@@ -30,9 +30,11 @@ const THINKING_LEVELS: ModelThinkingLevel[] = ['off', 'minimal', 'low', 'medium'
 const RELAY = 'relay';
 
 export function nativeEngine(models: Models, { firstRetryDelayMs = 1000 } = {}): Engine {
+  const loop = async (run: EngineRun): Promise<NativeLoop> =>
+    new NativeLoop(run, models, firstRetryDelayMs, await chooseModel(run, models));
   return {
-    run: async (run) =>
-      new NativeLoop(run, models, firstRetryDelayMs, await chooseModel(run, models)).finish(),
+    run: async (run) => (await loop(run)).finish(),
+    compact: async (run, instructions) => (await loop(run)).compact({ reason: 'manual', instructions }),
   };
 }
 
@@ -75,6 +77,33 @@ class NativeLoop {
     await runAgentLoop([], { messages: [] }, config, () => undefined, undefined, this.respond);
   }
 
+  compact(why: Pick<CompactionRequest, 'reason' | 'instructions'>): Promise<void> {
+    return compact(this.run, {
+      ...why,
+      contextWindow: this.chosen.model.contextWindow || undefined,
+      ask: this.ask,
+    });
+  }
+
+  private readonly ask: CompactionRequest['ask'] = async (system, text) => {
+    const { run } = this;
+    const { model, resolved } = this.chosen;
+    const context = normalizeContext({
+      messages: [piSystemMessage(system, []), toPiMessage({ role: 'user', text })],
+    });
+    const turn = { delta: () => undefined, responded: () => undefined };
+    const { message, failure } = await send(
+      { run, turn, model, context, reasoning: undefined },
+      resolved,
+      this.firstRetryDelayMs,
+    );
+    const answer = toAnswer(message, []);
+    run.report({ type: 'usage', usage: answer.usage });
+    if (failure) throw failure;
+    if (!answer.text.trim()) throw new RunFailure('error', 'The model gave an empty summary.');
+    return answer.text;
+  };
+
   private readonly relay: AgentTool = {
     name: RELAY,
     label: RELAY,
@@ -92,6 +121,9 @@ class NativeLoop {
     run.signal.throwIfAborted();
     const history = (await contextForRequest(run)).map(toPiMessage);
     this.chosen = await chooseModel(run, this.models);
+    // A model that the catalog does not know is taken at the user's word when they show it an image.
+    if (run.conversation().some((message) => message.role === 'user' && message.images))
+      this.chosen.model = { ...this.chosen.model, input: ['text', 'image'] };
     this.offered = run.tools();
     const messages = [piSystemMessage(run.systemPrompt, this.offered), ...history];
     const { model, thinkingLevel } = this.chosen;
@@ -110,16 +142,14 @@ class NativeLoop {
   private async takeTurn(prepared: Omit<ModelRequest, 'run' | 'turn'>): Promise<ToolCall[]> {
     const { run } = this;
     const { resolved } = this.chosen;
-    const turn = run.startTurn(resolved.ref);
+    const turn = run.startTurn(resolved.ref, prepared.model.contextWindow || undefined);
     const request = { ...prepared, run, turn };
-    const { message, failure } = await withRetries(run, this.firstRetryDelayMs, () =>
-      'endpoint' in resolved
-        ? new HttpAttempt(request, resolved.endpoint).send()
-        : externalAttempt(request, resolved.external),
-    ).catch(async (error: unknown) => {
-      await turn.end(toAnswer({ ...piAnswer([]), stopReason: 'error' }, []));
-      throw error;
-    });
+    const { message, failure } = await send(request, resolved, this.firstRetryDelayMs).catch(
+      async (error: unknown) => {
+        await turn.end(toAnswer({ ...piAnswer([]), stopReason: 'error' }, []));
+        throw error;
+      },
+    );
 
     const answer = toAnswer(message, this.offered);
     const calls = await turn.end(answer);

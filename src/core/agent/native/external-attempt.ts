@@ -4,9 +4,11 @@ import {
   type Message,
   type TextContent,
   type ToolCall,
+  type UserMessage,
 } from '@earendil-works/pi-ai';
 import { safeErrorText } from '../../system/errors.ts';
 import { unlessAborted } from '../../system/abort.ts';
+import type { Image } from '../../tools/tool.ts';
 import { RunFailure } from '../engine.ts';
 import { type ExternalModels, type ExternalRequest, externalRequestSchema } from '../models/external.ts';
 import { type Attempt, type ModelRequest, screenPayload, Watchdog } from './attempt.ts';
@@ -45,10 +47,10 @@ export async function externalAttempt(request: ModelRequest, external: ExternalM
   }
 }
 
-function toPayload({ run, model, context: { messages } }: ModelRequest): ExternalRequest {
+function toPayload({ model, context: { messages } }: ModelRequest): ExternalRequest {
   return {
     model: model.id,
-    system: run.systemPrompt,
+    system: contentText(messages.find(({ role }) => role === 'system')?.content ?? ''),
     messages: messages.flatMap(toExternalMessage),
     tools: getCurrentTools(messages).map(({ name, description, parameters }) => ({
       name,
@@ -64,7 +66,7 @@ function toExternalMessage(message: Message): ExternalRequest['messages'] {
     case 'system':
       return [];
     case 'user':
-      return [{ role: 'user', text }];
+      return [{ role: 'user', text, ...imagesOf(message.content) }];
     case 'assistant':
       return [
         { role: 'assistant', text, calls: message.content.filter((block) => block.type === 'toolCall') },
@@ -72,4 +74,9 @@ function toExternalMessage(message: Message): ExternalRequest['messages'] {
     case 'toolResult':
       return [{ role: 'tool', callId: message.toolCallId, text }];
   }
+}
+
+function imagesOf(content: UserMessage['content']): { images?: Image[] } {
+  const images = typeof content === 'string' ? [] : content.filter((block) => block.type === 'image');
+  return images.length > 0 ? { images: images.map(({ mimeType, data }) => ({ mimeType, data })) } : {};
 }

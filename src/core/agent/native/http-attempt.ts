@@ -5,7 +5,7 @@ import {
   type ProviderStreams,
 } from '@earendil-works/pi-ai';
 import type { JsonObject } from '../../json.ts';
-import { RunFailure } from '../engine.ts';
+import { ContextOverflow, RunFailure } from '../engine.ts';
 import { describeEndpoint, type Endpoint, requestHeaders, USER_AGENT } from '../models/endpoint.ts';
 import { describeStatus, describeUnreachable, networkCause, quoteServer } from '../models/failures.ts';
 import type { ProviderApi } from '../models/providers.ts';
@@ -102,9 +102,11 @@ export class HttpAttempt {
       return failed(describeUnreachable(endpoint, cause), { maxAttempts });
     }
     if (response?.status !== 429 && isContextOverflow(message))
-      return failed(
-        `The conversation no longer fits the model's context window. Start a new chat, or choose a larger model. ${describeEndpoint(endpoint)} said: ${quoteServer(said, endpoint)}`,
-      );
+      return {
+        failure: new ContextOverflow(
+          `The conversation no longer fits the model's context window. Start a new chat, or choose a larger model. ${describeEndpoint(endpoint)} said: ${quoteServer(said, endpoint)}`,
+        ),
+      };
     if (response && !response.ok) {
       const { status, headers } = response;
       const mayPass =

@@ -2,7 +2,7 @@ import type * as pi from '@earendil-works/pi-ai';
 import * as z from 'zod';
 import { isJsonObject } from '../../json.ts';
 import type { ToolCall } from '../../tools/call.ts';
-import type { ToolSpec } from '../../tools/tool.ts';
+import type { Image, ToolSpec } from '../../tools/tool.ts';
 import type { Message, ModelMessage } from '../conversation.ts';
 import type { Answer } from '../engine.ts';
 import { toolName, wireName, wireSchema } from '../wire.ts';
@@ -55,7 +55,11 @@ export function piSystemMessage(prompt: string, tools: ToolSpec[]): pi.SystemMes
 export function toPiMessage(message: Message): pi.Message {
   switch (message.role) {
     case 'user':
-      return { role: 'user', content: message.text, timestamp: 0 };
+      return {
+        role: 'user',
+        content: message.images ? withImages(message.text, message.images) : message.text,
+        timestamp: 0,
+      };
     case 'assistant':
       return replayed(message);
     case 'tool':
@@ -63,14 +67,16 @@ export function toPiMessage(message: Message): pi.Message {
         role: 'toolResult',
         toolCallId: message.call.id,
         toolName: wireName(message.call.tool),
-        content: [
-          { type: 'text', text: message.text || '(no output)' },
-          ...(message.images ?? []).map((image) => ({ type: 'image' as const, ...image })),
-        ],
+        content: withImages(message.text || '(no output)', message.images),
         isError: message.isError,
         timestamp: 0,
       };
   }
+}
+
+function withImages(text: string, images: Image[] = []): (pi.TextContent | pi.ImageContent)[] {
+  const words = text ? [{ type: 'text', text } as const] : [];
+  return [...words, ...images.map((image) => ({ type: 'image' as const, ...image }))];
 }
 
 function replayed({ text, calls, replay }: ModelMessage): pi.AssistantMessage {
