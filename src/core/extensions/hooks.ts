@@ -47,6 +47,8 @@ export type EventName =
   | 'model_select'
   | 'after_provider_response'
   | 'session_start'
+  | 'session_compact'
+  | 'session_tree'
   | 'session_shutdown';
 
 /** What the gate and the agent need of the extension host. A hook rejects only when `signal` aborts. */
