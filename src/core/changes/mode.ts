@@ -1,0 +1,20 @@
+export const MODES = ['ask', 'accept-edits', 'read-only'] as const;
+
+/** How freely the agent may change files. */
+export type Mode = (typeof MODES)[number];
+
+export const MODE_LABELS: Record<Mode, string> = {
+  ask: 'Ask before edits',
+  'accept-edits': 'Accept edits',
+  'read-only': 'Read-only',
+};
+
+interface Permissions {
+  allow: readonly string[];
+  deny: readonly string[];
+}
+
+/** Accepting edits is two allow rules, so it never covers what no rule can, such as a protected path. */
+export function permissionsIn(mode: Mode, { allow, deny }: Permissions): Permissions {
+  return { allow: mode === 'accept-edits' ? [...allow, 'edit', 'write'] : allow, deny };
+}
