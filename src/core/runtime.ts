@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { Models } from './agent/models/models.ts';
 import type { Secrets } from './agent/secrets.ts';
 import { Session, type SessionOptions } from './agent/session.ts';
+import { Changes } from './changes/changes.ts';
+import { type Mode, permissionsIn } from './changes/mode.ts';
 import { Configuration } from './config/configuration.ts';
 import { berthHome, projectScope } from './config/paths.ts';
 import { ProblemError } from './config/problem.ts';
@@ -48,10 +50,11 @@ export class Runtime {
   readonly mcp: McpServers;
   readonly catalog: ToolCatalog;
   readonly models: Models;
+  readonly changes: Changes;
   session: Session;
 
   private readonly changed = new Emitter();
-  /** Trust, settings or the state of an extension or server changed. */
+  /** Trust, the mode, settings or the state of an extension or server changed. */
   readonly onChange = this.changed.subscribe;
   private readonly sessionStarted = new Emitter<Session>();
   readonly onSession = this.sessionStarted.subscribe;
@@ -60,6 +63,7 @@ export class Runtime {
   private readonly approvals: Approvals;
   private readonly gate: Gate;
   private readonly configLoads = new SerialQueue();
+  private chosenMode: Mode = 'ask';
   private projectFolders: readonly string[] = [];
 
   /** Reads what is configured and installed. Starts no process. */
@@ -118,11 +122,14 @@ export class Runtime {
       const { host } = this.extensions;
       return deferPastBudget(this.mcp.tools([...builtins, ...host.tools(), ...host.deferredTools()]));
     });
+    this.changes = new Changes({ ...frontend, home: this.home, workspace, session: () => this.session });
+    this.onSession(() => void this.changes.refresh());
     this.gate = new Gate({
       workspace,
       catalog: this.catalog,
       hooks: () => this.extensions.host,
-      permissions: () => this.config.settings.permissions,
+      permissions: () => permissionsIn(this.mode, this.config.settings.permissions),
+      surround: (tool, call) => this.changes.track(tool, call),
       saveRules: (rules) => this.config.allow(rules),
       berthHome: this.home,
       resultsFolder: join(this.home, 'results'),
@@ -133,6 +140,16 @@ export class Runtime {
 
   get trusted(): boolean {
     return this.frontend.isTrusted();
+  }
+
+  /** Restricted Mode and `--read-only` overrule the user's choice. */
+  get mode(): Mode {
+    return this.frontend.isReadOnly() ? 'read-only' : this.chosenMode;
+  }
+
+  setMode(mode: Mode): void {
+    this.chosenMode = mode;
+    this.changed.emit();
   }
 
   get secrets(): Secrets {
@@ -265,7 +282,7 @@ export class Runtime {
       engine: async () => (await import('./agent/native/engine.ts')).nativeEngine(this.models),
       ready: (occasion) => (occasion === 'prompt' ? this.readyForPrompt(session) : this.ready()),
       model: () => model ?? this.config.settings.model,
-      readOnly: () => this.frontend.isReadOnly(),
+      readOnly: () => this.mode === 'read-only',
       approve: this.frontend.approve,
     });
     return session;

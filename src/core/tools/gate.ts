@@ -22,6 +22,8 @@ export interface GateOptions {
   hooks: () => Hooks;
   permissions: () => { allow: readonly string[]; deny: readonly string[] };
   saveRules(rules: string[]): Promise<void>;
+  /** Adds to how an approved call is run, such as by recording what it changes. */
+  surround?: (tool: Tool, call: PreparedCall) => PreparedCall;
   berthHome: string;
   /** Where the whole of a result that was too long to show is kept. */
   resultsFolder: string;
@@ -87,7 +89,7 @@ export class Gate {
     if (!consent.granted) return refusal('denied', consent.why, consent.message);
     signal.throwIfAborted();
 
-    const result = await execute(prepared, hooks, {
+    const result = await execute(this.options.surround?.(tool, prepared) ?? prepared, hooks, {
       callId: call.id,
       caller,
       signal,
