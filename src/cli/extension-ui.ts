@@ -28,7 +28,9 @@ async function answer(prompt: string, question: Question, ask: Ask): Promise<UiR
       return confirmed === undefined ? undefined : { confirmed };
     }
     case 'input': {
-      const text = await ask(question.default ? `${prompt} [${question.default}] ` : `${prompt} `);
+      const { password: hidden } = question;
+      const hint = hidden ? '(hidden) ' : question.default ? `[${question.default}] ` : '';
+      const text = await ask(`${prompt} ${hint}`, { hidden });
       return text === undefined ? undefined : { text: text || (question.default ?? '') };
     }
     case 'select': {

@@ -7,11 +7,12 @@ import { warn } from './output.ts';
 /** Starts the extensions, and says what is left out or broken. */
 export async function startAndReport(runtime: Runtime): Promise<void> {
   await runtime.ready();
-  const { config, extensions, workspace } = runtime;
+  const { config, extensions, mcp, workspace } = runtime;
 
   const waiting = [
     ...config.projects.map(({ state, file }) => ({ state, label: relative(workspace.cwd, file) })),
     ...extensions.entries.map(({ state, name }) => ({ state, label: `extension ${name}` })),
+    ...mcp.entries.map(({ state, name }) => ({ state, label: `MCP server ${name}` })),
   ].filter(({ state }) => state === 'waiting-trust' || state === 'waiting-approval');
   if (waiting.length > 0) {
     const why = runtime.trusted

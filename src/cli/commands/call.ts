@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { isJsonObject, type JsonObject } from '../../core/json.ts';
+import { unlessAborted } from '../../core/system/abort.ts';
 import { safeErrorText } from '../../core/system/errors.ts';
 import { approveAll } from '../approve.ts';
 import { defineCommand, Exit, UsageError } from '../command.ts';
+import { findMcpTool } from '../mcp.ts';
 import { startAndReport } from '../notices.ts';
 import { note, print } from '../output.ts';
 import { followSession, showActivity } from '../progress.ts';
@@ -24,6 +26,7 @@ export const call = defineCommand({
         if (!isOwnCall) showActivity(event);
       });
       await startAndReport(runtime);
+      if (!catalog.get(tool)) await unlessAborted(findMcpTool(runtime, tool), signal);
       const isKnown = catalog.get(tool) !== undefined;
       const { status, content } = await session.callTool(request, {
         callerName: 'user',

@@ -1,20 +1,22 @@
 import { describeProblem } from '../../core/config/problem.ts';
 import { type ExtensionEntry, STATE_LABELS } from '../../core/extensions/roster/entry.ts';
 import type { Runtime } from '../../core/runtime.ts';
+import { unlessAborted } from '../../core/system/abort.ts';
 import { oneLine } from '../../core/system/text.ts';
 import { defineCommand, Exit } from '../command.ts';
+import { describeServers, serversAsJson } from '../mcp.ts';
 import { remedy } from '../notices.ts';
 import { indent, print, printJson } from '../output.ts';
 import { VERBOSE_OPTION, withRuntime } from '../with-runtime.ts';
 
 export const status = defineCommand({
   usage: 'status',
-  summary: 'Show the model and the extensions, and what is wrong with each',
+  summary: 'Show the model, the extensions and the MCP servers, and what is wrong with each',
   arity: [0, 0],
   options: { json: { type: 'boolean', help: 'Print it as JSON' }, ...VERBOSE_OPTION },
   run: (_, flags) =>
-    withRuntime(flags, async (runtime) => {
-      await runtime.extensions.start();
+    withRuntime(flags, async (runtime, signal) => {
+      await unlessAborted(Promise.all([runtime.extensions.start(), runtime.mcp.fetchAnew()]), signal);
       const modelError = await runtime.models.check(runtime.session.model);
       if (flags.json) printJson(asJson(runtime, modelError), 2);
       else print(asText(runtime, modelError).join('\n'));
@@ -25,7 +27,7 @@ export const status = defineCommand({
 });
 
 function asJson(
-  { workspace, trusted, session, config, extensions }: Runtime,
+  { workspace, trusted, session, config, extensions, mcp }: Runtime,
   modelError: string | undefined,
 ): object {
   return {
@@ -53,12 +55,13 @@ function asJson(
       } = entry;
       return { name, version, scope, state, dir, tools, commands, hooks, blocking, error: lastError };
     }),
+    ...serversAsJson(mcp),
   };
 }
 
 function asText(runtime: Runtime, modelError: string | undefined): string[] {
-  const { workspace, trusted, session, config, extensions } = runtime;
-  const isWaiting = [...config.projects, ...extensions.entries].some(({ state }) =>
+  const { workspace, trusted, session, config, extensions, mcp } = runtime;
+  const isWaiting = [...config.projects, ...extensions.entries, ...mcp.entries].some(({ state }) =>
     state.startsWith('waiting'),
   );
   return [
@@ -72,6 +75,7 @@ function asText(runtime: Runtime, modelError: string | undefined): string[] {
     ...config.problems.map((problem) => indent(describeProblem(problem))),
     extensions.entries.length > 0 ? 'Extensions:' : 'Extensions: none',
     ...extensions.entries.flatMap(describeExtension),
+    ...describeServers(runtime),
     ...(isWaiting ? ['', 'Run "berth trust" to review what is waiting.'] : []),
   ];
 }

@@ -1,7 +1,8 @@
+import { unlessAborted } from '../../core/system/abort.ts';
 import { oneLine } from '../../core/system/text.ts';
 import { defineCommand, Exit } from '../command.ts';
 import { startAndReport } from '../notices.ts';
-import { columns, print, printJson } from '../output.ts';
+import { columns, print, printJson, warn } from '../output.ts';
 import { VERBOSE_OPTION, withRuntime } from '../with-runtime.ts';
 
 export const tools = defineCommand({
@@ -13,8 +14,10 @@ export const tools = defineCommand({
     ...VERBOSE_OPTION,
   },
   run: (_, flags) =>
-    withRuntime(flags, async (runtime) => {
+    withRuntime(flags, async (runtime, signal) => {
       await startAndReport(runtime);
+      await unlessAborted(runtime.mcp.fetchAnew(), signal);
+      for (const text of runtime.mcp.diagnostics()) warn(text);
       const catalog = runtime.catalog.list().map(({ name, description, source, deferred }) => ({
         name,
         description,
@@ -25,7 +28,11 @@ export const tools = defineCommand({
       else
         print(
           columns(
-            catalog.map(({ name, source, description }) => [oneLine(name), source, oneLine(description, 80)]),
+            catalog.map(({ name, source, deferred, description }) => [
+              oneLine(name),
+              deferred ? `${source}, deferred` : source,
+              oneLine(description, 80),
+            ]),
           ),
         );
       return Exit.ok;

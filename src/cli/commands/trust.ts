@@ -11,7 +11,7 @@ import { withRuntime } from '../with-runtime.ts';
 
 export const trust = defineCommand({
   usage: 'trust',
-  summary: 'Trust this folder, and approve its extensions and settings as they are now',
+  summary: 'Trust this folder, and approve its extensions, servers and settings as they are now',
   details: 'It shows what will run. On a terminal it then asks; elsewhere, running it is the approval.',
   arity: [0, 0],
   options: { revoke: { type: 'boolean', help: 'Take back the trust and every approval' } },
@@ -31,6 +31,7 @@ export const trust = defineCommand({
       await approvals.trust(folder);
       const problems = [
         ...runtime.config.problems,
+        ...runtime.mcp.problems,
         ...runtime.extensions.entries.flatMap(({ problem }) => problem ?? []),
       ];
       for (const problem of problems) warn(describeProblem(problem));

@@ -1,5 +1,7 @@
-import { describeProblem } from '../config/problem.ts';
+import { describeProblem, type Problem } from '../config/problem.ts';
 import type { Standing } from '../extensions/roster/standing.ts';
+import { plural } from '../system/text.ts';
+import type { Tool } from '../tools/tool.ts';
 import type { Review } from '../trust/review.ts';
 import type { McpPrompt, McpTool } from './catalog.ts';
 import { describeTarget } from './config/approval.ts';
@@ -33,6 +35,12 @@ export interface ServerEntry {
   target?: string;
   state: ServerState;
   lastError?: string;
+  /** Why it is invalid. */
+  problem?: Problem;
+  /** Whether its catalog is known. Until then `tools` and `prompts` are empty. */
+  isListed: boolean;
+  prefixToolNames: boolean;
+  hasInputs: boolean;
   tools: ToolEntry[];
   prompts: McpPrompt[];
   review?: Review;
@@ -58,7 +66,7 @@ export function toEntry(
   pooled: PooledServer | undefined,
   lists: ToolLists,
 ): ServerEntry {
-  const { name, scope, file, line, definition, standing, review } = candidate;
+  const { name, scope, file, line, definition, standing, review, problem, inputs } = candidate;
   const server = standing === 'runs' ? pooled : undefined;
   const endpoint = definition?.endpoint;
   const isSelected = matcher(lists);
@@ -80,10 +88,28 @@ export function toEntry(
     target: endpoint && describeTarget(endpoint),
     state: standing === 'runs' ? (server?.link.state ?? 'idle') : standing,
     lastError: server?.unavailability ?? whyHeld(candidate),
+    problem: standing === 'invalid' ? problem : undefined,
+    isListed: server?.catalog !== undefined,
+    prefixToolNames: definition?.prefixToolNames ?? true,
+    hasInputs: inputs.length > 0,
     tools: server?.catalog?.tools.map(toToolEntry) ?? [],
     prompts: server?.catalog?.prompts ?? [],
     review,
   };
+}
+
+/** Such as `3 of 9 tools · ~1.2K tokens`: what it adds to every request. */
+export function describeCost({ name, tools }: ServerEntry, catalog: readonly Tool[]): string {
+  const selected = tools.filter((tool) => tool.selected);
+  const count = `${selected.length < tools.length ? `${selected.length} of ` : ''}${plural(tools.length, 'tool')}`;
+  if (selected.length === 0) return count;
+  if (catalog.some(({ source, deferred }) => deferred && source.kind === 'mcp' && source.name === name))
+    return `${count} · behind tool_search`;
+  return `${count} · ${inTokens(selected.reduce((sum, { tokens }) => sum + tokens, 0))}`;
+}
+
+export function inTokens(count: number): string {
+  return `~${count < 1000 ? count : `${(count / 1000).toFixed(1)}K`} tokens`;
 }
 
 export function whyHeld({ standing, scope, problem, replacedBy, review }: Candidate): string | undefined {

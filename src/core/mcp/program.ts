@@ -5,6 +5,7 @@ import { resolvePath } from '../config/paths.ts';
 import { extensionEnvironment } from '../extensions/launch.ts';
 import { type Child, type Environment, startChild } from '../system/child.ts';
 import type { ProgramLaunch } from './config/launch.ts';
+import { wordsOf } from './config/words.ts';
 
 /** What npx, uvx and docker need to find their caches, registries and daemons. No key is among them. */
 const FOR_LAUNCHERS = new RegExp(
@@ -32,7 +33,7 @@ export async function startProgram(launch: ProgramLaunch, host: Environment): Pr
     throw new Error(`its folder ${cwd} does not exist`);
 
   // Cursor's files may hold a whole command line in `command`.
-  const [first = command, ...rest] = (command.match(/"[^"]*"|'[^']*'|\S+/g) ?? []).map(unquote);
+  const [first = command, ...rest] = wordsOf(command);
   for (const [name, leading] of [[command, []] as const, [first, rest] as const]) {
     const program = await locate(name, cwd, env.PATH ?? '');
     if (program) return startChild({ command: program, args: [...leading, ...args], cwd, env });
@@ -44,10 +45,6 @@ export async function startProgram(launch: ProgramLaunch, host: Environment): Pr
       ? `the command "${first}" was not found. Install it, or give its full path. The PATH searched was ${env.PATH ?? 'empty'}`
       : `the command "${resolvePath(cwd, command)}" does not exist, or is not executable`,
   );
-}
-
-function unquote(word: string): string {
-  return word.replace(/^(["'])(.*)\1$/s, '$2');
 }
 
 /** Only full paths reach `which`, which on Windows would look in Berth's own folder first. */

@@ -1,13 +1,12 @@
 import type { Configuration } from '../config/configuration.ts';
-import { ConfigError, type Problem } from '../config/problem.ts';
-import type { JsonObject } from '../json.ts';
+import { ConfigError, describeProblem, type Problem } from '../config/problem.ts';
 import { Emitter } from '../system/emitter.ts';
 import { safeErrorText } from '../system/errors.ts';
 import { didYouMean } from '../system/suggest.ts';
 import { compareText } from '../system/text.ts';
 import type { Tool } from '../tools/tool.ts';
 import type { McpPrompt } from './catalog.ts';
-import { addServer } from './config/files.ts';
+import { addServer, type NewServer } from './config/new-server.ts';
 import type { Candidate } from './config/survey.ts';
 import { describeUnknownNames } from './diagnostics.ts';
 import { type ServerEntry, STATE_LABELS, toEntry, whyHeld } from './entry.ts';
@@ -16,8 +15,6 @@ import { MCP_TIME_LIMITS, type McpTimeLimits, type PoolOptions } from './pool/sp
 import { projectMcpTools } from './projection.ts';
 import { type RosterOptions, ServerRoster } from './roster.ts';
 import { listsOf, refersTo, type ToolLists } from './selector.ts';
-
-export { type ServerEntry, STATE_LABELS };
 
 export interface McpServersOptions extends RosterOptions, Pick<PoolOptions, 'openBrowser' | 'log'> {
   config: Pick<Configuration, 'settings'>;
@@ -60,9 +57,21 @@ export class McpServers {
     return this.roster.found.problems;
   }
 
+  /** Those that are not why an entry is invalid. */
+  get fileProblems(): Problem[] {
+    return this.problems.filter((problem) => !this.candidates.some((server) => server.problem === problem));
+  }
+
   /** Those to watch, whether or not they exist. The user's own comes first. */
   get files(): string[] {
     return this.roster.files.map(({ file }) => file);
+  }
+
+  /** Of the entries with this name, the one that may run, or else the first. */
+  find(name: string): ServerEntry | undefined {
+    const named = this.candidates.filter((candidate) => candidate.name === name);
+    const found = named.find(({ standing }) => standing === 'runs') ?? named[0];
+    return found && toEntry(found, this.pool.get(name), this.lists);
   }
 
   /** Takes in any change to the files, trust or approvals. Starts nothing. */
@@ -76,16 +85,24 @@ export class McpServers {
   }
 
   /** Fetches the catalogs that a prompt lacks. Throws only if a server that it must have is unavailable. */
-  async ready({ fetchAnew = false } = {}): Promise<void> {
+  async ready(): Promise<void> {
     const needed = this.dependencies.filter(({ definition }) => definition?.unavailability === 'fail');
-    for (const name of this.pool.names) {
-      if (fetchAnew) this.pool.warm(name, 'requested');
-      else if (this.mayOffer(name))
-        this.pool.warm(name, needed.some((server) => server.name === name) ? 'needed' : 'usual');
-    }
-    await this.pool.waitForCatalogsToSettle();
+    for (const { name } of needed) this.pool.warm(name, 'needed');
+    await this.fetchMissing(this.offering.filter((name) => !needed.some((server) => server.name === name)));
     const [first] = needed.flatMap((server) => this.describeOutage(server));
     if (first) throw new Error(first);
+  }
+
+  /** Fetches the catalogs that are not cached, or are old. A failure shows in its server's entry. */
+  fetchMissing(names = this.offering): Promise<void> {
+    for (const name of names) this.pool.warm(name, 'usual');
+    return this.pool.waitForCatalogsToSettle();
+  }
+
+  /** The same, whatever the cache holds and whatever `mcpTools` leaves out. */
+  fetchAnew(names = this.pool.names): Promise<void> {
+    for (const name of names) this.pool.warm(name, 'requested');
+    return this.pool.waitForCatalogsToSettle();
   }
 
   /** `consumerTools`, which keep their names, and then the selected MCP tools. */
@@ -105,13 +122,19 @@ export class McpServers {
     return [...consumerTools, ...this.projected.tools];
   }
 
-  /** What the user should hear before a prompt: names that match nothing, and servers that are unavailable. */
+  /** What the user should hear before a prompt: faults in the files, names that match nothing, and outages. */
   diagnostics(): string[] {
-    const { mcpToolOverrides } = this.options.config.settings;
     return [
-      ...describeUnknownNames({ mcpTools: this.lists, mcpToolOverrides }, this.pool, this.held),
+      ...this.fileProblems.map(describeProblem),
+      ...this.unknownNames(),
       ...this.dependencies.flatMap((server) => this.describeOutage(server)),
     ];
+  }
+
+  /** Sentences on the names in the settings that match no server or tool. */
+  unknownNames(): string[] {
+    const { mcpToolOverrides } = this.options.config.settings;
+    return describeUnknownNames({ mcpTools: this.lists, mcpToolOverrides }, this.pool, this.held);
   }
 
   prompts(): ServerPrompt[] {
@@ -152,9 +175,9 @@ export class McpServers {
     await this.pool.signOut(this.runnable(name));
   }
 
-  /** Adds an entry, such as `{ command, args }` or `{ url }`, to the user's file. */
-  async add(name: string, definition: JsonObject): Promise<void> {
-    await addServer(this.options.home, name, definition);
+  /** Adds it to the user's file. */
+  async add(server: NewServer): Promise<void> {
+    await addServer(server, this.options.home, this.options.secrets);
     await this.refresh();
   }
 
@@ -169,6 +192,10 @@ export class McpServers {
 
   private get lists(): ToolLists {
     return listsOf(this.options.config.settings.mcpTools ?? {});
+  }
+
+  private get offering(): string[] {
+    return this.pool.names.filter((name) => this.mayOffer(name));
   }
 
   /** The names that are declared, but may not run. */

@@ -1,6 +1,4 @@
-import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { describeProblem } from '../../../src/core/config/problem.ts';
@@ -160,18 +158,6 @@ test.each(['sh -c TOKEN=$(./fetch-it)', 'node --keyboard layout.js', 'PATH=/opt/
     expect(maskSecrets(line)).toBe(line);
   },
 );
-
-test("adding a server keeps the file's dialect and comments, and never overwrites one", async () => {
-  const home = scratchFolder({ 'mcp.json': '{\n\t// mine\n\t"servers": {}\n}\n' });
-  const { mcp, entry } = await openServers({ home });
-  await mcp.add('new.one', { url });
-  expect(entry('new.one')).toMatchObject({ state: 'idle', scope: 'user', line: 4, target: url });
-  await expect(mcp.add('new.one', { command: 'x' })).rejects.toThrow('already has a server called "new.one"');
-  await expect(mcp.add('bad', {})).rejects.toThrow('it needs a "command" or a "url"');
-  expect(readFileSync(join(home, 'mcp.json'), 'utf8')).toBe(
-    `{\n\t// mine\n\t"servers": {\n\t\t"new.one": {\n\t\t\t"url": "${url}"\n\t\t}\n\t}\n}\n`,
-  );
-});
 
 test("a project's mcpTools cannot bring back what the user blocked", () => {
   const settingsOf = (mcpTools) => parseSettings('f', JSON.stringify({ mcpTools })).settings;

@@ -77,7 +77,7 @@ test('disabling a server ends it and takes its tools away', async () => {
     'mcp.json': JSON.stringify({ mcpServers: { a: { ...server.entry, disabled: true } } }),
   });
   await refresh();
-  await mcp.ready({ fetchAnew: true });
+  await mcp.fetchAnew();
   expect([names(), entry('a').state, entry('a').tools, mcp.diagnostics()]).toEqual([[], 'disabled', [], []]);
   await expect
     .poll(() => server.starts().map(({ pid }) => isRunning(pid)), { timeout: 15_000 })

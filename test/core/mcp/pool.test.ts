@@ -45,13 +45,13 @@ describe('catalogs', () => {
   });
 
   test.each([
-    ['an old catalog', { timeLimits: { catalogAge: -1 } }, {}],
-    ['a changed variable', { env: { MODE: 'other' } }, {}],
-    ['a request', {}, { fetchAnew: true }],
-  ])('%s fetches anew', async (_, change, request) => {
+    ['an old catalog', { timeLimits: { catalogAge: -1 } }, 'ready'],
+    ['a changed variable', { env: { MODE: 'other' } }, 'ready'],
+    ['a request', {}, 'fetchAnew'],
+  ])('%s fetches anew', async (_, change, method) => {
     const server = fixtureServer({}, { env: { MODE: '${MODE:-usual}' } });
     const { home, folder } = await readyServers({ servers: { a: server.entry } });
-    await (await openServers({ home, folder, ...change })).mcp.ready(request);
+    await (await openServers({ home, folder, ...change })).mcp[method]();
     expect(server.received('tools/list')).toHaveLength(2);
   });
 

@@ -32,7 +32,7 @@ test.each([
       '.cursor/mcp.json': file({ d: { url: remote.url } }),
     });
     const { mcp, call } = await openServers({ servers: { a: fixtureServer().entry }, folder, trusted });
-    await mcp.ready({ fetchAnew: true });
+    await mcp.fetchAnew();
     await expect(mcp.restart('b')).rejects.toThrow('waiting for');
     await expect(mcp.signIn('c', new AbortController().signal)).rejects.toThrow('waiting for');
     expect(mcp.entries.map((entry) => entry.state)).toEqual(['connected', state, state, state, state]);

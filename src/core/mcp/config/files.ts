@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type * as z from 'zod';
-import { editJsonc, type JsoncDocument, parseJsonc } from '../../config/jsonc.ts';
+import { type JsoncDocument, parseJsonc } from '../../config/jsonc.ts';
 import { projectScope } from '../../config/paths.ts';
-import { ConfigError, type Problem, ProblemError } from '../../config/problem.ts';
+import { type Problem, ProblemError } from '../../config/problem.ts';
 import { readUserFile } from '../../config/user-file.ts';
 import { isJsonObject, type JsonObject } from '../../json.ts';
 import { didYouMean } from '../../system/suggest.ts';
@@ -31,7 +31,7 @@ export interface ParsedFile {
   problems: Problem[];
 }
 
-const SECTIONS = ['mcpServers', 'servers'] as const;
+export const SECTIONS = ['mcpServers', 'servers'] as const;
 
 /** In order of precedence within each scope. */
 export function serverFiles(home: string, folders: readonly string[]): ServerFile[] {
@@ -45,7 +45,7 @@ export function serverFiles(home: string, folders: readonly string[]): ServerFil
   return [{ file: userFile(home) }, ...folders.flatMap(ofProject)];
 }
 
-function userFile(home: string): string {
+export function userFile(home: string): string {
   return join(home, 'mcp.json');
 }
 
@@ -85,7 +85,7 @@ export function parseServerFile(source: ServerFile, text: string): ParsedFile {
   };
 }
 
-function objectAt(document: JsoncDocument, path: string[], value: unknown): JsonObject {
+export function objectAt(document: JsoncDocument, path: string[], value: unknown): JsonObject {
   if (isJsonObject(value)) return value;
   throw new ProblemError(document.problemAt(path, `${path[0] ?? 'the file'} must hold an object`));
 }
@@ -123,21 +123,5 @@ function misspeltKeys({ written, at }: Entry): Problem[] {
   return unknown.flatMap((key) => {
     const meant = didYouMean(key, SERVER_KEYS);
     return meant ? [at([key], `"${key}" is ignored; did you mean "${meant}"?`)] : [];
-  });
-}
-
-/** Adds to the user's file, in the section that it already uses. Throws a `ConfigError`. */
-export async function addServer(home: string, name: string, written: JsonObject): Promise<void> {
-  if (name.trim() === '') throw new ConfigError('An MCP server needs a name.');
-  const { error } = serverSchema.safeParse(written);
-  if (error) throw new ConfigError(`The MCP server "${name}" was not added: ${describeIssue(error)}`);
-
-  const file = userFile(home);
-  const document = parseJsonc(file, (await readUserFile(file)) ?? '');
-  const root = objectAt(document, [], document.value);
-  const section = SECTIONS.find((key) => key in root) ?? SECTIONS[0];
-  await editJsonc(file, [section, name], (current) => {
-    if (current !== undefined) throw new ConfigError(`${file} already has a server called "${name}".`);
-    return written;
   });
 }

@@ -60,6 +60,6 @@ export class InputAnswers {
 }
 
 /** By file, so that a project cannot collect what the user typed for another. */
-function secretName(file: string, { id }: Input): string {
+export function secretName(file: string, { id }: Pick<Input, 'id'>): string {
   return `mcp.input.v1.${sha256(JSON.stringify([file, id]))}`;
 }

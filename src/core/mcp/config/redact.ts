@@ -20,16 +20,23 @@ export function maskSecrets(text: string): string {
 
 export type Redact = (text: string) => string;
 
-/** Hides, wherever they appear, the values with telling names and the secrets that `text` holds. */
-export function redactor(named: Iterable<readonly [string, string | undefined]>, text: string): Redact {
+type Named = Iterable<readonly [string, string | undefined]>;
+
+/** The values with telling names, and the secrets that `text` holds. The longest comes first. */
+export function secretsIn(named: Named, text: string): string[] {
   const found = [
     ...[...named].map(([name, value]) => (SECRET_NAME.test(name) ? value : undefined)),
     ...[NAMED_SECRET, URL_PASSWORD].flatMap((pattern) =>
       [...text.matchAll(pattern)].map((match) => match[2]),
     ),
   ];
-  const secrets = found
+  return [...new Set(found)]
     .flatMap((value = '') => (value.length >= SHORTEST_SECRET ? [value] : []))
     .sort((a, b) => b.length - a.length);
+}
+
+/** Hides them wherever they appear. */
+export function redactor(named: Named, text: string): Redact {
+  const secrets = secretsIn(named, text);
   return (message) => secrets.reduce((sofar, secret) => sofar.replaceAll(secret, MASK), message);
 }

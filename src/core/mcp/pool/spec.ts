@@ -1,5 +1,5 @@
 import type { Secrets } from '../../agent/secrets.ts';
-import type { ExtensionUi } from '../../frontend.ts';
+import type { ExtensionUi, OpenBrowser } from '../../frontend.ts';
 import type { Environment } from '../../system/child.ts';
 import type { Log } from '../../system/log.ts';
 import type { Launch } from '../config/launch.ts';
@@ -58,7 +58,7 @@ export interface PoolOptions {
   roots: () => readonly string[];
   /** Absent when there is nobody to ask. */
   ui?: ExtensionUi;
-  openBrowser?: (url: string) => Promise<void>;
+  openBrowser?: OpenBrowser;
   /** A server's lines have the source `mcp:<name>`. */
   log: Log;
   timeLimits: McpTimeLimits;

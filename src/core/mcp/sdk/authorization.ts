@@ -7,6 +7,7 @@ import {
 } from '@modelcontextprotocol/client';
 import { unlessAborted } from '../../system/abort.ts';
 import type { Secrets } from '../../agent/secrets.ts';
+import type { OpenBrowser } from '../../frontend.ts';
 import { listenForCallback } from '../callback.ts';
 import type { Remote } from '../config/definition.ts';
 import { NeedsSignIn, type ServerLog } from '../connection.ts';
@@ -56,7 +57,7 @@ export class Authorization implements AuthProvider {
     return { ...grant, challenge };
   }
 
-  async signIn(openBrowser: (url: string) => Promise<void>, signal: AbortSignal): Promise<void> {
+  async signIn(openBrowser: OpenBrowser, signal: AbortSignal): Promise<void> {
     const callback = await listenForCallback(this.remote.oauth.callbackPort);
     try {
       // A client is registered with its callback's port, so each sign-in starts without one.
@@ -64,7 +65,7 @@ export class Authorization implements AuthProvider {
       const open = async ({ href }: URL): Promise<void> => {
         signal.throwIfAborted();
         if (!isWebUrl(href)) throw new Error('its sign-in page is not an http or https address');
-        await openBrowser(href);
+        await openBrowser(href, callback.url);
       };
       const browser = { redirectUrl: callback.url, state: callback.state, open };
       const client = oauthClient(this.remote.oauth, grant, browser, this.log);

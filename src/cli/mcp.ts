@@ -1,0 +1,83 @@
+import { describeProblem } from '../core/config/problem.ts';
+import { describeCost, type ServerEntry, STATE_LABELS } from '../core/mcp/entry.ts';
+import { refersTo } from '../core/mcp/selector.ts';
+import type { McpServers } from '../core/mcp/servers.ts';
+import type { Runtime } from '../core/runtime.ts';
+import { oneLine } from '../core/system/text.ts';
+import { UsageError } from './command.ts';
+import { indent, warn } from './output.ts';
+
+/** Asks the servers that could have a tool which the catalog lacks. Throws if one of them explains the lack. */
+export async function findMcpTool({ mcp, catalog }: Runtime, tool: string): Promise<void> {
+  const isNamed = ({ name }: ServerEntry): boolean => refersTo(tool, name);
+  const suspects = mcp.entries.filter(
+    mcp.entries.some(isNamed) ? isNamed : (entry) => !entry.prefixToolNames,
+  );
+  await mcp.fetchAnew(suspects.map(({ name }) => name));
+  if (catalog.get(tool)) return;
+
+  const named = mcp.entries.filter(isNamed);
+  if (
+    named.some(({ tools }) =>
+      tools.some(({ qualifiedName, selected }) => qualifiedName === tool && !selected),
+    )
+  )
+    throw new UsageError(`mcpTools in your settings leaves out ${tool}.`);
+  const [server] = named.filter(({ state }) => state !== 'replaced');
+  if (server && !named.some(({ state, isListed }) => state === 'connected' && isListed))
+    throw new (server.state === 'invalid' ? UsageError : Error)(describeAbsence(server));
+  for (const text of mcp.diagnostics()) warn(text);
+}
+
+export function describeAbsence({ name, file, line, state, lastError }: ServerEntry): string {
+  const cause = lastError ?? `it is ${STATE_LABELS[state]}`;
+  return `The MCP server "${name}" (${file}:${line}) is unavailable: ${cause}`;
+}
+
+export function describeServers({ mcp, catalog }: Runtime): string[] {
+  const { entries, fileProblems } = mcp;
+  const tools = catalog.list();
+  const describe = (entry: ServerEntry): string[] => {
+    const { name, scope, file, line, target, state, isListed, prompts, lastError, problem } = entry;
+    const details = [
+      target && oneLine(target),
+      !problem && `defined in ${file}:${line}`,
+      isListed && describeCost(entry, tools),
+      prompts.length > 0 && `prompts: ${oneLine(prompts.map((prompt) => prompt.name).join(', '), Infinity)}`,
+      lastError,
+    ];
+    return [
+      `  ${oneLine(name)} (${scope}): ${STATE_LABELS[state]}`,
+      ...details.flatMap((detail) => (detail ? indent(detail, '    ') : [])),
+    ];
+  };
+  return [
+    entries.length > 0 ? 'MCP servers:' : 'MCP servers: none',
+    ...entries.flatMap(describe),
+    ...[...fileProblems.map(describeProblem), ...mcp.unknownNames()].map((text) => indent(text)),
+  ];
+}
+
+export function serversAsJson(mcp: McpServers): object {
+  return {
+    servers: mcp.entries.map(
+      ({ name, scope, state, file, line, transport, target, tools, prompts, lastError }) => ({
+        name,
+        scope,
+        state,
+        file,
+        line,
+        transport: transport ?? null,
+        target: target ?? null,
+        tools: tools.map(({ qualifiedName, selected, tokens }) => ({
+          name: qualifiedName,
+          selected,
+          tokens,
+        })),
+        prompts: prompts.map((prompt) => prompt.name),
+        error: lastError ?? null,
+      }),
+    ),
+    mcp: { problems: mcp.problems, warnings: mcp.unknownNames() },
+  };
+}
