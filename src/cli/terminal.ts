@@ -3,7 +3,7 @@ import { SerialQueue } from '../core/system/queue.ts';
 import { note, notePrompt } from './output.ts';
 
 /** The line that the user types, or `undefined` if they end the input or the question is withdrawn. */
-export type Ask = (prompt: string) => Promise<string | undefined>;
+export type Ask = (prompt: string, options?: { hidden?: boolean }) => Promise<string | undefined>;
 
 export const hasTerminal = Boolean(process.stdin.isTTY && process.stderr.isTTY);
 
@@ -15,19 +15,25 @@ export function converse<T>(signal: AbortSignal, dialogue: (ask: Ask) => Promise
     const withdraw = (): void => resolve(undefined);
     signal.addEventListener('abort', withdraw);
     dialogues
-      .run(async () => (signal.aborted ? undefined : dialogue((prompt) => readLine(prompt, signal))))
+      .run(async () =>
+        signal.aborted ? undefined : dialogue((prompt, options) => readLine(prompt, signal, options?.hidden)),
+      )
       .then(resolve, reject)
       .finally(() => signal.removeEventListener('abort', withdraw));
   });
 }
 
-async function readLine(prompt: string, signal: AbortSignal): Promise<string | undefined> {
+async function readLine(prompt: string, signal: AbortSignal, hidden = false): Promise<string | undefined> {
   if (process.stdin.readableEnded) return undefined;
+  // The terminal keeps its own line editing, unless the line is hidden: readline has no output to echo it to.
+  const lines = createInterface({ input: process.stdin, terminal: hidden, signal });
+  lines.on('SIGINT', () => process.kill(process.pid, 'SIGINT'));
   notePrompt(prompt);
-  // The terminal keeps its own line editing, and Ctrl+C stays a signal.
-  const lines = createInterface({ input: process.stdin, terminal: false, signal });
   try {
-    for await (const line of lines) return line;
+    for await (const line of lines) {
+      if (hidden) note('');
+      return line;
+    }
     note('');
     return undefined;
   } finally {

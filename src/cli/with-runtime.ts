@@ -15,7 +15,7 @@ import { note, warn } from './output.ts';
 import { hasTerminal } from './terminal.ts';
 
 export const VERBOSE_OPTION = {
-  verbose: { type: 'boolean', help: "Print Berth's log and its extensions' logs" },
+  verbose: { type: 'boolean', help: "Print Berth's log and those of its extensions and servers" },
 } as const;
 
 export const PERMISSION_OPTIONS = {
@@ -87,6 +87,7 @@ async function terminalFrontend(flags: RuntimeFlags): Promise<Frontend> {
     warn,
     kv: new FileKvStore(join(folderStorage(home, folder), 'kv'), warn),
     secrets: new FileSecrets(home, warn),
+    openBrowser: async (url) => note(`Open this address in your browser:\n${url}`),
     ui: hasTerminal ? terminalUi : undefined,
     approve: flags['allow-all'] ? approveAll : hasTerminal ? approveOnTerminal : undefined,
   };

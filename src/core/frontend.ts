@@ -19,6 +19,9 @@ export interface ExtensionUi {
   clear?(extension: string): void;
 }
 
+/** Shows the user an http(s) page. A sign-in sends the browser back to `returnTo`, on this machine's loopback. */
+export type OpenBrowser = (url: string, returnTo?: string) => Promise<void>;
+
 /** All that differs between the editor and the command line. */
 export interface Frontend {
   readonly mode: 'web' | 'cli' | 'headless';
@@ -34,8 +37,7 @@ export interface Frontend {
   readonly ui?: ExtensionUi;
   readonly approve?: Approve;
   readonly secrets: Secrets;
-  /** Shows the user an http(s) page, to sign in. */
-  readonly openBrowser?: (url: string) => Promise<void>;
+  readonly openBrowser?: OpenBrowser;
   readonly documents?: OpenDocuments;
   readonly models?: ExternalModels;
 }
