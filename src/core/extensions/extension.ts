@@ -30,6 +30,8 @@ export class Extension {
   /** Aborted by the next start or stop. Whatever was under way for an earlier generation then has no effect. */
   private generation = new AbortController();
   private transition: Promise<void> | undefined;
+  /** Its old process has been asked to end, and has not yet. */
+  private leaving: Connection | undefined;
   private announced = '';
 
   constructor(
@@ -59,7 +61,8 @@ export class Extension {
   async follow(discovered: DiscoveredExtension): Promise<string | undefined> {
     if (this.isStopped || needsRestart(this.discovered, discovered)) return this.start(discovered);
     this.discovered = discovered;
-    await this.settled();
+    // This may be on behalf of the old process's last `exec/run`, which the new one is waiting for.
+    if (!this.leaving) await this.settled();
     return undefined;
   }
 
@@ -138,8 +141,12 @@ export class Extension {
     this.generation = new AbortController();
     const { signal } = this.generation;
     const cleared = Promise.all([this.transition, this.connection?.close(next ? 'reload' : 'quit')]);
+    this.leaving ??= this.connection;
     const transition = cleared
-      .then(() => next?.(signal))
+      .then(() => {
+        this.leaving = undefined;
+        return next?.(signal);
+      })
       .finally(() => {
         if (this.transition === transition) this.transition = undefined;
       });

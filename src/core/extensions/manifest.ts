@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { ProblemError } from '../config/problem.ts';
+import { recordOf } from '../config/record.ts';
 import { readUserFile } from '../config/user-file.ts';
-import { isJsonObject } from '../json.ts';
 import { parseShape } from './shapes.ts';
 import { parseToml } from './toml.ts';
 
@@ -15,15 +15,11 @@ const name = z
   .regex(/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_-]{0,63}$/u, 'must be 1 to 64 letters, digits, "_" or "-"')
   .regex(/^(?!(con|prn|aux|nul|com\d|lpt\d)$)/i, 'is reserved for a device on Windows');
 
-// By way of a Map, since `z.record` drops a `__proto__` key.
-const variables = z
-  .preprocess(
-    (table) => (isJsonObject(table) ? new Map(Object.entries(table)) : table),
-    z.map(z.string(), z.string(), 'expected a table'),
-  )
-  .transform((entries) => Object.fromEntries(entries));
-
 const on = z.boolean().default(true);
+
+// A line that is added at the end of the file lands in the last table. These two must not be lost that way.
+const notDisabled = z.literal(false, 'has no effect here; move it above the first [table]').optional();
+const noPin = z.never('has no effect here; move it under [run]').optional();
 
 // Unknown keys are dropped rather than refused, so that a manifest written for another host loads.
 const manifestSchema = z.object({
@@ -32,10 +28,12 @@ const manifestSchema = z.object({
   protocol: z.int().positive().optional(),
   hook_timeout_ms: z.int().positive().max(LONGEST_TIMER_MS).optional(),
   disabled: z.boolean().default(false),
+  sha256: noPin,
   run: z.object({
+    disabled: notDisabled,
     command: z.string().min(1, 'must not be empty'),
     args: z.array(z.string()).default([]),
-    env: variables.default({}),
+    env: recordOf(z.string(), 'expected a table').default({}),
     sha256: z
       .string()
       .regex(/^[\da-f]{64}$/i, 'must be 64 hexadecimal digits')
@@ -51,6 +49,8 @@ const manifestSchema = z.object({
       kv: on,
       session: on,
       exec: z.boolean().default(false),
+      disabled: notDisabled,
+      sha256: noPin,
     })
     .prefault({}),
 });

@@ -8,8 +8,10 @@ export interface Review {
   title: string;
   /** The file that defines it. */
   file: string;
-  /** What will run, and with which access. */
+  /** What will run, and what it asks for. */
   summary: string[];
+  /** The access that all of its kind have. A prompt says it once. */
+  access?: string;
   /** Since the last approval, if there was one. */
   changes?: Change[];
 }
@@ -23,6 +25,10 @@ export function describeReview({ summary, changes = [] }: Review): string[] {
   });
   if (changes.length > listed.length) listed.push(`…and ${changes.length - listed.length} more files`);
   return [...summary, ...listed].map((line) => oneLine(spelledOut(line), Infinity));
+}
+
+export function describeAccess(reviews: readonly Review[]): string[] {
+  return [...new Set(reviews.flatMap(({ access }) => access ?? []))];
 }
 
 /** A unified diff against the last approval, or of every file if there was none. */

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import * as z from 'zod';
 import type { Runtime } from '../../core/runtime.ts';
 import { oneLine } from '../../core/system/text.ts';
-import { describeReview, diffOfReview, type Review } from '../../core/trust/review.ts';
+import { describeAccess, describeReview, diffOfReview, type Review } from '../../core/trust/review.ts';
 import { notify } from '../plain-text.ts';
 import { choice, inTurn, pickSome } from '../quick-input.ts';
 import { showReadOnlyText } from '../read-only-text.ts';
@@ -60,7 +60,7 @@ export async function reviewPending(runtime: Runtime): Promise<void> {
 }
 
 async function ask(reviews: Review[]): Promise<Review[] | undefined> {
-  const detail = reviews.map(describe).join('\n\n');
+  const detail = describeAll(reviews);
   if (detail.length > DIALOG.characters || detail.split('\n').length > DIALOG.lines) return inspect(reviews);
 
   const several = reviews.length > 1;
@@ -89,7 +89,7 @@ async function inspect(reviews: Review[]): Promise<Review[] | undefined> {
     ...reviews.map((review) => `  ${heading(review)}`),
     '',
   ].join('\n');
-  await showReadOnlyText('Project review.diff', [contents, ...reviews.map(describe), ...diffs].join('\n\n'));
+  await showReadOnlyText('Project review.diff', [contents, describeAll(reviews), ...diffs].join('\n\n'));
   return choose(reviews);
 }
 
@@ -97,6 +97,10 @@ function choose(reviews: Review[]): Promise<Review[] | undefined> {
   const choices = reviews.map((review) => choice(review, review.title, placeOf(review)));
   const question = { title: 'Review Project Extensions', placeholder: 'OK approves those that are ticked' };
   return inTurn(() => pickSome(question, choices));
+}
+
+function describeAll(reviews: Review[]): string {
+  return [...reviews.map(describe), ...describeAccess(reviews)].join('\n\n');
 }
 
 function describe(review: Review): string {

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { addressProblem, fitsInHeader } from '../../core/agent/models/endpoint.ts';
 import type { ListedModel } from '../../core/agent/models/external.ts';
 import { plainLabel } from '../plain-text.ts';
+import { inTurn } from '../quick-input.ts';
 
 // People leave the window to fetch a key or start a server, so nothing here closes when the focus goes.
 const STEP = { title: 'Select Model', ignoreFocusOut: true };
@@ -9,8 +10,10 @@ const STEP = { title: 'Select Model', ignoreFocusOut: true };
 export function pick<T extends vscode.QuickPickItem>(
   items: T[],
   placeHolder: string,
-): Thenable<T | undefined> {
-  return vscode.window.showQuickPick(items, { ...STEP, placeHolder, matchOnDescription: true });
+): Promise<T | undefined> {
+  return inTurn(async () =>
+    vscode.window.showQuickPick(items, { ...STEP, placeHolder, matchOnDescription: true }),
+  );
 }
 
 export function modelItems(models: ListedModel[]): (vscode.QuickPickItem & { id: string })[] {
@@ -72,10 +75,12 @@ async function ask(
   options: vscode.InputBoxOptions,
   problem: (text: string) => string | undefined,
 ): Promise<string | undefined> {
-  const answer = await vscode.window.showInputBox({
-    ...STEP,
-    ...options,
-    validateInput: (text) => (text.trim() ? problem(text.trim()) : options.prompt),
-  });
+  const answer = await inTurn(async () =>
+    vscode.window.showInputBox({
+      ...STEP,
+      ...options,
+      validateInput: (text) => (text.trim() ? problem(text.trim()) : options.prompt),
+    }),
+  );
   return answer?.trim();
 }

@@ -18,7 +18,7 @@ export function setUp(
   const home = scratchFolder();
   const resultsFolder = join(home, 'results');
   const workspace = { cwd: root, folders: [root] };
-  const builtin = builtinTools({ workspace, ripgrep: rgPath, documents, shellEnv: () => process.env });
+  const builtin = builtinTools({ ripgrep: rgPath, documents, shellEnv: () => process.env });
   const hooks = {
     hasHook: (hook) => Boolean(hook === 'tool_result' ? onResult : onCall),
     runToolCallHook: async ({ name }, args) => (onCall ?? proceed)({ tool: name, arguments: args }),

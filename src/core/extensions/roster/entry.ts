@@ -39,6 +39,9 @@ export const STATE_LABELS: Record<ExtensionState, string> = {
   failed: 'failed',
 };
 
+const ACCESS =
+  'An extension runs as you, with your files and the network, and can see and block what the agent does.';
+
 export function toEntry(
   candidate: Candidate,
   all: readonly Candidate[],
@@ -89,7 +92,8 @@ function reviewOf(
     ...describeRun(manifest, relative(subject.folder, dir)),
     ...(replaces ? [`Replaces your own extension ${name} in this workspace`] : []),
   ];
-  return { subject, changes, title: `Extension ${name} ${manifest.version}`, file: manifestPath, summary };
+  const title = `Extension ${name} ${manifest.version}`;
+  return { subject, changes, title, file: manifestPath, summary, access: ACCESS };
 }
 
 function describeRun({ run, capabilities }: Manifest, folder: string): string[] {
@@ -100,7 +104,6 @@ function describeRun({ run, capabilities }: Manifest, folder: string): string[] 
   const received = Object.values(run.env).flatMap(referencedVariables);
   return [
     `Runs: ${words.join(' ')} (in ${folder})`,
-    'Access: your files and the network, as you; it can see and block what the agent does',
     ...(settings.length > 0 ? [`Environment: ${settings.join(', ')}`] : []),
     ...(received.length > 0 ? [`Receives your: ${received.join(', ')}`] : []),
     ...(capabilities.exec ? ['May ask Berth to run commands'] : []),

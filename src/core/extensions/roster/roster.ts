@@ -54,6 +54,7 @@ export class ExtensionRoster {
       const context = { ...this.approvalContext(), preferenceOf: await this.options.preferences.read() };
       this.candidates = await survey(this.options.locations(), context);
       this.forgetStopped();
+      await this.rememberGuards();
     });
     this.changed.emit();
     await this.loaded;
@@ -63,7 +64,8 @@ export class ExtensionRoster {
   /** Starts those that may run. Resolves when each has started or failed. */
   async start(): Promise<void> {
     if (this.closed) return;
-    this.loaded ??= this.options.loadHost(this.runnable()).then((host) => {
+    // The host begins empty, so that guards which cannot run are blocking before any extension starts.
+    this.loaded ??= this.options.loadHost([]).then((host) => {
       this.host = host;
       return this.sync();
     });
@@ -151,6 +153,15 @@ export class ExtensionRoster {
       this.activity.set(candidate.dir, 'running');
     }
     await this.options.preferences.rememberGuardHooks(candidate.dir, guardHooks);
+  }
+
+  /** A manifest may break before the first start. A failure to write this is reported at that start. */
+  private async rememberGuards(): Promise<void> {
+    const { preferences } = this.options;
+    const guards = this.candidates.filter(({ isGuard, approval }) => isGuard && approval === 'granted');
+    await Promise.allSettled(
+      guards.map(({ dir, guardHooks }) => preferences.rememberGuardHooks(dir, guardHooks)),
+    );
   }
 
   private recheck(candidate: Candidate): Promise<Candidate> {

@@ -1,7 +1,7 @@
 import { access, constants, readFile, stat } from 'node:fs/promises';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY, formatPatch } from 'diff';
 import { inMiB } from '../../limits.ts';
-import { ignoreMissing } from '../../system/errors.ts';
+import { errorCode, ignoreMissing } from '../../system/errors.ts';
 import { SerialQueue } from '../../system/queue.ts';
 import type { OpenDocuments } from '../documents.ts';
 import type { PreparedCall } from '../tool.ts';
@@ -52,7 +52,10 @@ export async function prepareChange(
 
 async function takeSnapshot(target: Target, documents: OpenDocuments | undefined): Promise<Snapshot> {
   const { path, shown } = target;
-  const stats = await stat(path).catch(ignoreMissing);
+  const stats = await stat(path).catch((error: unknown) => {
+    if (errorCode(error) !== 'ENOTDIR') return ignoreMissing(error);
+    throw new Error(`${shown} cannot exist, since one of the folders in its path is a file.`);
+  });
   if (stats) {
     assertFile(target, stats);
     if (stats.size > MAX_FILE_BYTES)

@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import type { Tool } from '../tool.ts';
 import { defineTool, folderParameter } from './define.ts';
-import { globMatcher, search } from './ripgrep.ts';
+import { globMatcher } from './glob.ts';
+import { search } from './ripgrep.ts';
 import { assertFolder, reading, resolveTarget, shownPath } from './target.ts';
 
 const MAX_FILES = 1000;
@@ -18,7 +19,7 @@ export function findTool(ripgrep: string): Tool {
     },
     async prepare({ pattern, path }, cwd) {
       const target = await resolveTarget(path, cwd);
-      const matches = globMatcher(pattern);
+      const matches = globMatcher(pattern, target);
       return reading(target, (stats, { signal }) => {
         assertFolder(target, stats);
         return search({

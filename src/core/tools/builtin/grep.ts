@@ -3,7 +3,8 @@ import * as z from 'zod';
 import { hasSecretName } from '../permissions/sensitive-paths.ts';
 import type { Tool } from '../tool.ts';
 import { defineTool, folderParameter } from './define.ts';
-import { globMatcher, search } from './ripgrep.ts';
+import { globMatcher } from './glob.ts';
+import { search } from './ripgrep.ts';
 import { assertFile, reading, resolveTarget, shownPath } from './target.ts';
 
 const MAX_MATCHES = 200;
@@ -31,7 +32,7 @@ export function grepTool(ripgrep: string): Tool {
     },
     async prepare({ pattern, path, glob }, cwd) {
       const target = await resolveTarget(path, cwd);
-      const matchesGlob = globMatcher(glob || '*');
+      const matchesGlob = globMatcher(glob || '*', target);
       return reading(target, async (stats, execution) => {
         const wholeFolder = stats.isDirectory();
         if (!wholeFolder) {

@@ -1,5 +1,4 @@
 import type { Environment } from '../../system/child.ts';
-import type { Workspace } from '../../workspace.ts';
 import type { OpenDocuments } from '../documents.ts';
 import type { Tool } from '../tool.ts';
 import { bashTool } from './bash.ts';
@@ -11,17 +10,16 @@ import { readTool } from './read.ts';
 import { writeTool } from './write.ts';
 
 export interface BuiltinOptions {
-  workspace: Workspace;
   /** The path of the binary. */
   ripgrep: string;
   documents?: OpenDocuments;
   shellEnv: () => Environment;
 }
 
-export function builtinTools({ workspace, ripgrep, documents, shellEnv }: BuiltinOptions): Tool[] {
+export function builtinTools({ ripgrep, documents, shellEnv }: BuiltinOptions): Tool[] {
   return [
     readTool(documents),
-    lsTool(workspace),
+    lsTool(),
     findTool(ripgrep),
     grepTool(ripgrep),
     writeTool(documents),

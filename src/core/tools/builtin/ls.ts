@@ -1,21 +1,15 @@
 import { readdir } from 'node:fs/promises';
 import { compareText } from '../../system/text.ts';
-import type { Workspace } from '../../workspace.ts';
 import type { Tool } from '../tool.ts';
 import { defineTool, folderParameter, success } from './define.ts';
 import { assertFolder, reading, resolveTarget } from './target.ts';
 
 const MAX_ENTRIES = 1000;
 
-export function lsTool({ cwd: home, folders }: Workspace): Tool {
-  const others = folders.filter((folder) => folder !== home);
-  const reach =
-    others.length > 0
-      ? ` The workspace also holds these, which every tool reaches by path: ${others.join(', ')}`
-      : '';
+export function lsTool(): Tool {
   return defineTool({
     name: 'ls',
-    description: `Lists what is in a folder, hidden entries too. Folders end in a slash.${reach}`,
+    description: 'Lists what is in a folder, hidden entries too. Folders end in a slash.',
     readOnly: true,
     parameters: { path: folderParameter },
     async prepare({ path }, cwd) {

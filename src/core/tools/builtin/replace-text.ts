@@ -1,10 +1,13 @@
 // Works on "byte strings", one character for each byte, so that no byte outside a match is ever decoded.
+import { isUtf8 } from 'node:buffer';
 
 interface Replacement {
   oldText: string;
   newText: string;
   all: boolean;
 }
+
+const NOT_ASCII = /\P{ASCII}/u;
 
 const toByteString = (text: string): string => Buffer.from(text).toString('latin1');
 const withLf = (text: string): string => text.replaceAll('\r\n', '\n');
@@ -20,7 +23,13 @@ export function replaceText(
   // A caller that spells out carriage returns is taken at its word.
   const literal = !shown.includes(needle);
   const starts = findMatches(literal ? file : shown, needle, all);
-  if (starts.length === 0) throw new Error(notFound(oldText));
+  if (starts.length === 0) throw new Error(notFound(file, oldText));
+  if (NOT_ASCII.test(newText) && isInOtherEncoding(bytes)) {
+    throw new Error(
+      'The file is not UTF-8, and characters beyond ASCII would be garbled in it. ' +
+        'Leave them out of new_text, or convert the file first, with iconv for example.',
+    );
+  }
 
   const replacement = toByteString(oldText.includes('\r') ? newText : withLf(newText));
   const edited = literal ? file.split(needle).join(replacement) : splice(file, starts, needle, replacement);
@@ -44,10 +53,31 @@ function findMatches(text: string, needle: string, all: boolean): number[] {
   return starts;
 }
 
-function notFound(oldText: string): string {
-  return oldText.includes('\ufffd')
-    ? 'old_text was not found. \ufffd stands for bytes that are not UTF-8: choose text that leaves it out.'
-    : 'old_text was not found. Read the file again and copy the text exactly, with its indentation.';
+/** Latin-1, say, rather than UTF-8 with a stray byte or two in it. */
+function isInOtherEncoding(bytes: Buffer): boolean {
+  if (isUtf8(bytes)) return false;
+  const text = bytes.toString();
+  const count = (pattern: RegExp): number => text.length - text.replace(pattern, '').length;
+  return count(/\ufffd+/g) > count(/[^\p{ASCII}\ufffd]+/gu);
+}
+
+function notFound(file: string, oldText: string): string {
+  if (oldText.includes('\ufffd')) {
+    return 'old_text was not found. \ufffd stands for bytes that are not UTF-8: choose text that leaves it out.';
+  }
+  const line = lineIgnoringSpace(file, toByteString(oldText));
+  return line === undefined
+    ? 'old_text was not found. Read the file again and copy the text exactly.'
+    : `old_text was not found, but the text at line ${line} differs only in white space: indentation, ` +
+        'trailing or no-break spaces, or line breaks. Read it again and copy it exactly.';
+}
+
+function lineIgnoringSpace(file: string, needle: string): number | undefined {
+  const squeeze = (text: string): string => text.replace(/[ \t\r\n]+|\xc2\xa0/g, '');
+  const wanted = squeeze(needle);
+  let before = wanted ? squeeze(file).indexOf(wanted) : -1;
+  if (before < 0) return undefined;
+  return file.split('\n').findIndex((line) => (before -= squeeze(line).length) < 0) + 1;
 }
 
 /** `starts` count in the file as shown. A line that stays keeps its ending, and a new one takes its neighbour's. */

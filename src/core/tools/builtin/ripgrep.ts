@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import picomatch from 'picomatch';
 import { describeExit, startChild } from '../../system/child.ts';
 import { oneLine } from '../../system/text.ts';
 import type { ToolResult } from '../tool.ts';
@@ -89,15 +88,4 @@ async function* records(chunks: AsyncIterable<string>, separator: string): Async
 
 function isInRepository(folder: string): boolean {
   return existsSync(join(folder, '.git')) || (dirname(folder) !== folder && isInRepository(dirname(folder)));
-}
-
-/**
- * Tests a file by any of its relative paths. A glob with no slash matches a name at any depth, and `!` negates.
- * ripgrep's own `--glob` is no use here, since it overrides .gitignore.
- */
-export function globMatcher(glob: string): (...spellings: string[]) => boolean {
-  const negated = glob.startsWith('!');
-  const pattern = negated ? glob.slice(1) : glob;
-  const matches = picomatch(pattern.includes('/') ? pattern : `**/${pattern}`, { dot: true, windows: false });
-  return (...spellings) => spellings.some((path) => matches(path)) !== negated;
 }

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import which from 'which';
 import { type Child, type Environment, startChild } from '../../system/child.ts';
+import { errorCode } from '../../system/errors.ts';
 
 /** Nobody is there to quit a pager, close an editor or type a password. */
 const UNATTENDED: Environment = {
@@ -33,6 +34,11 @@ export async function startShell(line: string, cwd: string, env: Environment): P
     args: ['--norc', '-c', LAUNCHER, 'bash', line],
     cwd,
     env: { ...env, ...UNATTENDED },
+  }).catch((error: unknown) => {
+    if (errorCode(error) !== 'E2BIG') throw error;
+    throw new Error(
+      "The command is over the system's limit on length. Put it in a file with write, and run that.",
+    );
   });
   child.stdin.end();
   return child;

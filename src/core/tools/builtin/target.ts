@@ -1,7 +1,7 @@
 import type { Stats } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import { homedir } from 'node:os';
-import { relative, resolve, sep } from 'node:path';
+import { relative, sep } from 'node:path';
+import { resolvePath } from '../../config/paths.ts';
 import { ignoreMissing } from '../../system/errors.ts';
 import { isInside } from '../../system/files.ts';
 import { realPath } from '../real-path.ts';
@@ -18,7 +18,7 @@ export interface Target {
 }
 
 export async function resolveTarget(given: string | undefined, cwd: string): Promise<Target> {
-  const named = resolve(cwd, given?.replace(/^~(?=$|[\\/])/, homedir) ?? '.');
+  const named = resolvePath(cwd, given ?? '.');
   return { path: await realPath(named), named, shown: shownPath(named, cwd) };
 }
 

@@ -16,6 +16,8 @@ export function writeTool(documents?: OpenDocuments): Tool {
     readOnly: false,
     parameters: { path: pathParameter, content: z.string() },
     async prepare({ path, content }, cwd) {
+      if (/[\\/]$/.test(path))
+        throw new Error(`${path} names a folder. Write a file in it, which creates it.`);
       const target = await resolveTarget(path, cwd);
       const { shown } = target;
       return prepareChange(target, documents, ({ saved, unsaved }) => {

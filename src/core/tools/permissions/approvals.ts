@@ -1,3 +1,4 @@
+import { unlessAborted } from '../../system/abort.ts';
 import { safeErrorText } from '../../system/errors.ts';
 import type { Log } from '../../system/log.ts';
 import { SerialQueue } from '../../system/queue.ts';
@@ -30,7 +31,7 @@ export class Approvals {
     const { caller, signal } = petition;
     const queue = this.queues.get(caller.grants) ?? new SerialQueue();
     this.queues.set(caller.grants, queue);
-    return untilAborted(
+    return unlessAborted(
       queue.run(() => this.ask(petition)),
       signal,
     );
@@ -86,12 +87,4 @@ function remedy({ rules, sweepingRule }: Question): string {
   return sweepingRule
     ? `No narrow rule can allow it. The rule \`${sweepingRule}\` would, along with every other command.`
     : 'No rule can allow it.';
-}
-
-function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    signal.addEventListener('abort', abort, { once: true });
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
 }

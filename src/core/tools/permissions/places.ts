@@ -15,6 +15,9 @@ export interface Place {
   protected?: boolean;
 }
 
+/** Those of Berth's own files that may hold keys and tokens. */
+const SECRET_FILES = ['config.json', 'mcp.json', 'secrets.json'];
+
 interface Landmarks {
   workspace: Workspace;
   berthHome: string;
@@ -38,9 +41,11 @@ export async function locate(effect: Effect, landmarks: Landmarks): Promise<Plac
 }
 
 export async function isSecret(path: string, berthHome: string): Promise<boolean> {
+  const ownSecrets = await Promise.all(SECRET_FILES.map((name) => leadsTo(join(berthHome, name))));
   return (
     hasSecretName(path) ||
-    path === (await leadsTo(join(berthHome, 'config.json'))) ||
+    // A longer name is a copy, such as one that was set aside as damaged.
+    ownSecrets.some((file) => path.startsWith(file)) ||
     startsWithPrivateKey(await firstBytes(path).catch(() => ''))
   );
 }

@@ -8,6 +8,7 @@ export interface CommandRule {
 
 export type Rule = CommandRule | { kind: 'tool'; text: string };
 
+const BUILT_IN = new Set('read ls find grep write edit bash task tool_search diagnostics'.split(' '));
 const TOOL_GLOB = /^[^\s(),]+$/;
 const COMMAND_RULE = /^bash\((.*)\)$/s;
 const WORD = /(?:'[^']*'|"[^"]*"|[^\s'"])+/g;
@@ -25,6 +26,11 @@ export function parseRules(rules: Iterable<string>): Rule[] {
 }
 
 function parseRule(text: string): Rule | string {
+  // Other agents write `Write` and `Bash(…)`. As a deny rule, that would deny nothing.
+  const name = text.replace(/\(.*/s, '');
+  const meant = name.normalize('NFKC').toLowerCase().replace(/\.$/, '');
+  if (meant !== name && BUILT_IN.has(meant)) return `no tool is called ${name}; did you mean ${meant}?`;
+
   if (TOOL_GLOB.test(text)) return { kind: 'tool', text };
   const body = COMMAND_RULE.exec(text)?.[1];
   if (body === undefined) {

@@ -10,6 +10,7 @@ const SECRET_PATHS = [
   /\/id_(rsa|dsa|ecdsa|ed25519)[^/]*$/,
   /\/\.(ssh|gnupg)\/./,
   /\/\.(netrc|pgpass|pypirc|git-credentials|aws\/credentials|kube\/config|docker\/config\.json)$/,
+  /\/\.(claude\/\.credentials\.json|config\/gh\/hosts\.yml)$/,
   /^\/proc\/.*\/environ$/,
 ];
 const HARMLESS = /[._-](example|sample|template|tmpl|dist)(\.env)?$|\.pub$/;

@@ -80,3 +80,7 @@ test.each([
   for (const chunk of chunks) output.add(chunk);
   expect(output.text()).toBe(text);
 });
+
+test('a command that is too long for the system is refused in plain words', async () => {
+  expect((await run(`echo ${'a'.repeat(3_000_000)}`)).content).toContain('limit on length');
+});

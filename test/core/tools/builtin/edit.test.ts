@@ -15,7 +15,8 @@ test.each([
   ['mixed endings', 'a\r\nb\nc', 'c', 'C', 'a\r\nb\nC'],
   ['mixed endings inside the match', 'a\r\nb\nc\r\n', 'a\nb\nc', 'A\nB\nC', 'A\r\nB\nC\r\n'],
   ['a BOM', '\xef\xbb\xbfa\n', 'a', 'b', '\xef\xbb\xbfb\n'],
-  ['Latin-1 elsewhere', '\xa9 me\na', 'a', 'é', '\xa9 me\n\xc3\xa9'],
+  ['Latin-1 elsewhere', '\xa9 me\na', 'a', 'b', '\xa9 me\nb'],
+  ['a stray Latin-1 byte in UTF-8', '\xa9 \xc3\xa9\na', 'a', 'é', '\xa9 \xc3\xa9\n\xc3\xa9'],
   ['new lines in CRLF', 'a\r\nb\r\n', 'a\nb', 'a\nx\ny\nb', 'a\r\nx\r\ny\r\nb\r\n'],
   ['new lines after a last line with no ending', 'a\r\nb', 'b', 'b\nc', 'a\r\nb\r\nc'],
   ['new lines by their neighbour', 'a\r\nb\nc\r\n', 'b', 'b\nx', 'a\r\nb\nx\nc\r\n'],
@@ -68,6 +69,11 @@ test.each([
   ['a', change('b', 'c'), 'not found'],
   ['a', change('a', 'a'), 'nothing to change'],
   ['\xa9', change('\ufffd', 'c'), 'not UTF-8'],
+  ['caf\xe9\na', change('\na', '\né'), 'would be garbled'],
+  ['a\r\n\r\nb \r\nc', change('b\nc', 'x'), 'line 3 differs only in white space'],
+  ['a\n\tb\xc2\xa0c', change('  b c', 'x'), 'line 2 differs only in white space'],
+  ['a\rb', change('a\nb', 'x'), 'line 1 differs only in white space'],
+  ['a', change(' ', 'x'), 'Read the file again'],
   ['a\0', change('a', 'b'), 'binary'],
   ['\xff\xfea\0', change('a', 'b'), 'UTF-16'],
   ['a', change('a', 'b', { path: 'g' }), 'does not exist'],
@@ -198,4 +204,12 @@ describe('with unsaved changes', () => {
     expect((await call('edit', change('one', 'two'), { approve })).content).toContain('changed after');
     expect([editor.unsaved, contentOf('f')]).toEqual(['one, typed', 'one\r\n']);
   });
+});
+
+test.each([
+  ['new/', 'names a folder'],
+  ['f/g', 'one of the folders in its path is a file'],
+])('a write to %s is refused without a question', async (path, reason) => {
+  const outcome = await setUp({ f: '' }).call('write', { path, content: '' });
+  expect(outcome).toEqual({ status: 'error', content: expect.stringContaining(reason) });
 });

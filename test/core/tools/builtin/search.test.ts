@@ -25,6 +25,9 @@ test.each([
   ['find', { pattern: 'src/b.*', path: 'src' }, 'src/b.ts'],
   ['find', { pattern: '*', path: '-x' }, '-x/c.md'],
   ['find', { pattern: '*', path: 'built' }, 'built/a.ts'],
+  ['find', { pattern: '*.md, *.{yml,png}' }, '-x/c.md\n.github/ci.yml\nimage.png'],
+  ['find', { pattern: '../*.ts' }, expect.stringContaining('Give another folder as path')],
+  ['grep', { pattern: '^word$', glob: '*.md,*.ts' }, '-x/c.md:1:word\nsrc/b.ts:2:word'],
   ['find', { pattern: '--help' }, 'No files match.'],
   [
     'grep',
@@ -40,6 +43,12 @@ test.each([
   ['grep', { pattern: 'a', path: 'nowhere' }, 'nowhere does not exist.'],
 ])('%s %j', async (tool, args, content) => {
   expect((await setUp(project).call(tool, args)).content).toEqual(content);
+});
+
+test('a glob may start with the folder that is searched, and may hold a comma', async () => {
+  const { call, root } = setUp({ 'a.ts': '', 'src/b.ts': '', 'x, y.csv': '' });
+  expect((await call('find', { pattern: `${root}/*.ts` })).content).toBe('a.ts');
+  expect((await call('find', { pattern: 'x, y.csv' })).content).toBe('x, y.csv');
 });
 
 test('.gitignore counts without a repository, but not from above one', async () => {

@@ -12,6 +12,7 @@ test.each(
   [
     ['.env', '.ENV', '.env.local', '.envrc', 'a/prod.env', '.env.example.local', '.env.', '.env::$DATA'],
     ['id_rsa', 'id_ed25519_work', 'tls.key', 'a.PEM', '.ssh/work', '.aws/credentials', '.netrc'],
+    ['.claude/.credentials.json', '.config/gh/hosts.yml'],
   ].flat(),
 )('%s is secret', (name) => expect(hasSecretName(`/w/${name}`)).toBe(true));
 
@@ -66,7 +67,6 @@ describe('on a real disk', () => {
       { '.env': 'hunter2', '.git/config': '', 'plain.txt': '', 'ide/a.json': '', deploy: key },
       { allow },
     );
-    writeFiles(world.home, { 'config.json': '{}' });
     writeFiles(world.root, { 'sub/a': '' });
     const links = {
       out: outside,
@@ -114,13 +114,16 @@ describe('on a real disk', () => {
     expect((await call('read', { path: 'loop' })).content).toContain('loop of links');
   });
 
-  test("Berth's home is protected even inside the workspace, and its config is secret", async () => {
+  test("Berth's home is protected even inside the workspace, and its keys are secret", async () => {
     const { call, home, workspace } = linked(['*']);
     workspace.folders.push(home);
     expect((await call('write', { path: join(home, 'extensions/a/main.js'), content: '' })).status).toBe(
       'denied',
     );
-    expect((await call('read', { path: join(home, 'config.json') })).status).toBe('denied');
+    for (const name of ['config.json', 'mcp.json', 'secrets.json', 'secrets.json.damaged-1']) {
+      writeFiles(home, { [name]: '{}' });
+      expect((await call('read', { path: join(home, name) })).status).toBe('denied');
+    }
     expect((await call('grep', { pattern: '.', path: home })).content).toBe('No matches.');
   });
 

@@ -20,7 +20,10 @@ test.each([
 test.each([
   ['', 'a tool name'],
   ['read,write', 'a tool name'],
-  ['Bash(ls)', 'a tool name'],
+  ['Bash(ls)', 'did you mean bash?'],
+  ['Write', 'did you mean write?'],
+  ['ｅｄｉｔ', 'did you mean edit?'],
+  ['edit.', 'did you mean edit?'],
   ['read(src/*)', 'a tool name'],
   ['bash(ls', 'a tool name'],
   ['bash( )', 'name a command'],
