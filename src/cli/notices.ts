@@ -35,6 +35,8 @@ export async function startAndReport(runtime: Runtime): Promise<void> {
 }
 
 export function remedy({ state, manifestPath }: ExtensionEntry): string {
+  // Berth cannot read a switch in a manifest that it cannot parse.
+  if (state === 'invalid') return `Mend ${manifestPath}, or remove it.`;
   const mend =
     state === 'waiting-approval'
       ? 'Run "berth trust" to approve it again'

@@ -112,7 +112,6 @@ export class Runtime {
     for (const part of [this.extensions, this.mcp]) part.onChange(() => this.changed.emit());
 
     const builtins = builtinTools({
-      workspace,
       ripgrep,
       documents: frontend.documents,
       shellEnv: () => this.shellEnv(),

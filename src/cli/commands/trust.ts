@@ -3,7 +3,7 @@ import { describeProblem } from '../../core/config/problem.ts';
 import type { Runtime } from '../../core/runtime.ts';
 import { oneLine } from '../../core/system/text.ts';
 import { Approvals } from '../../core/trust/approvals.ts';
-import { describeReview, diffOfReview, type Review } from '../../core/trust/review.ts';
+import { describeAccess, describeReview, diffOfReview, type Review } from '../../core/trust/review.ts';
 import { defineCommand, Exit } from '../command.ts';
 import { indent, note, print, warn } from '../output.ts';
 import { confirm, converse, hasTerminal } from '../terminal.ts';
@@ -51,6 +51,7 @@ async function approvePending(runtime: Runtime, signal: AbortSignal): Promise<bo
       seen.add(review.file);
       print(await describe(review));
     }
+    for (const access of describeAccess(reviews)) print(access);
     if (hasTerminal && !(await converse(signal, (ask) => confirm(ask, 'Approve?')))) return false;
     await runtime.approve(reviews);
   }

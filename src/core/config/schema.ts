@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { ruleProblem } from '../tools/permissions/rules.ts';
+import { recordOf } from './record.ts';
 
-export const PROVIDER_APIS = [
+const PROVIDER_APIS = [
   'openai-completions',
   'openai-responses',
   'anthropic-messages',
@@ -12,7 +13,7 @@ const providerSchema = z.strictObject({
   api: z.enum(PROVIDER_APIS).optional(),
   baseUrl: z.string().optional(),
   apiKey: z.string().optional(),
-  headers: z.record(z.string(), z.string()).optional(),
+  headers: recordOf(z.string()).optional(),
   contextWindow: z.int().positive().optional(),
   maxTokens: z.int().positive().optional(),
   /** How long the model may send nothing before the request counts as stalled. */
@@ -41,15 +42,15 @@ export const configSchema = z.object({
     .regex(/^[^/\s]+\/./, 'write the model as provider/id')
     .optional(),
   engine: z.enum(['native']).optional(),
-  providers: z.record(z.string(), providerSchema).default({}),
+  providers: recordOf(providerSchema).default({}),
   permissions: z
     .strictObject({ allow: z.array(ruleSchema).default([]), deny: z.array(ruleSchema).default([]) })
     .prefault({}),
   /** Absent means every tool. */
   mcpTools: mcpToolsSchema.optional(),
-  mcpToolOverrides: z.record(z.string(), z.strictObject({ description: z.string().optional() })).default({}),
+  mcpToolOverrides: recordOf(z.strictObject({ description: z.string().optional() })).default({}),
   extensionPaths: z.array(z.string()).default([]),
-  extensionFlags: z.record(z.string(), z.record(z.string(), z.unknown())).default({}),
+  extensionFlags: recordOf(recordOf(z.unknown())).default({}),
 });
 
 export type Settings = z.infer<typeof configSchema>;

@@ -15,8 +15,7 @@ async function openAndType(path: string, typed: string) {
 }
 
 async function prepareEdit(folder: string, path: string, old_text: string, new_text: string) {
-  const workspace = { cwd: folder, folders: [folder] };
-  const tools = builtinTools({ workspace, ripgrep: 'rg', documents: openDocuments, shellEnv: () => ({}) });
+  const tools = builtinTools({ ripgrep: 'rg', documents: openDocuments, shellEnv: () => ({}) });
   const edit = tools.find(({ name }) => name === 'edit');
   assert.ok(edit);
   const call = await edit.prepare({ path, old_text, new_text }, folder);

@@ -64,8 +64,9 @@ export class Models {
 
   /** Throws a `ConfigError`. */
   async resolve(ref: string | undefined): Promise<ResolvedModel> {
-    const { external, secrets } = this.options;
-    const choose = secrets
+    // Only the editor has models of its own, and only it has the command.
+    const { external } = this.options;
+    const choose = external
       ? 'Run "Berth: Select Model…".'
       : 'Pass --model PROVIDER/ID, or set "model" in config.json.';
     if (!ref) throw new ConfigError(`No model is set. ${choose}`);
@@ -79,7 +80,7 @@ export class Models {
     }
     const endpoint = await this.endpoint(provider);
     if (lacksKey(endpoint)) {
-      const mend = secrets ? 'Run "Berth: Select Model…" to enter one, or set' : 'Set';
+      const mend = external ? 'Run "Berth: Select Model…" to enter one, or set' : 'Set';
       throw new ConfigError(
         `There is no key for ${provider}. ${mend} ${usualVariables(provider).join(' or ')}.`,
       );
