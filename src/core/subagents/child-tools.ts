@@ -1,0 +1,31 @@
+import type { McpServers } from '../mcp/servers.ts';
+import { TOOL_SEARCH } from '../tools/builtin/tool-search.ts';
+import { ToolCatalog } from '../tools/catalog.ts';
+import { denyingRule } from '../tools/permissions/decide.ts';
+import { coversTool, parseRules } from '../tools/permissions/rules.ts';
+import type { Tool } from '../tools/tool.ts';
+
+/** `tool_search` is shown only when some of the child's MCP tools are deferred, and finds only those. */
+const BUILTIN = new Set(['read', 'ls', 'find', 'grep', TOOL_SEARCH]);
+
+interface Sources {
+  catalog: Pick<ToolCatalog, 'list'>;
+  mcp: Pick<McpServers, 'select'>;
+  rules: () => { allow: readonly string[]; deny: readonly string[] };
+}
+
+/** The tools that read, and the read-only MCP tools that nobody would have to be asked about. */
+export function childCatalog({ catalog, mcp, rules }: Sources): ToolCatalog {
+  return new ToolCatalog(() => {
+    const [allow, deny] = [parseRules(rules().allow), parseRules(rules().deny)];
+    const readOnly = mcp.select(({ annotations }) => annotations.readOnlyHint === true);
+    const isAllowedMcp = (tool: Tool): boolean =>
+      'qualifiedName' in tool &&
+      readOnly.has(String(tool.qualifiedName)) &&
+      allow.some((rule) => coversTool(rule, tool.name)) &&
+      !denyingRule(deny, tool.name);
+    return catalog
+      .list()
+      .filter((tool) => (tool.source.kind === 'builtin' ? BUILTIN.has(tool.name) : isAllowedMcp(tool)));
+  });
+}

@@ -1,0 +1,99 @@
+import type { Models } from '../agent/models/models.ts';
+import type { Configuration } from '../config/configuration.ts';
+import { ConfigError } from '../config/problem.ts';
+import { LIMITS } from '../limits.ts';
+import type { McpServers } from '../mcp/servers.ts';
+import { unlessAborted } from '../system/abort.ts';
+import { Emitter } from '../system/emitter.ts';
+import { modelForStage } from './casts.ts';
+import { childCatalog } from './child-tools.ts';
+import { Child, type ChildParts } from './child.ts';
+import type { TaskRequest, TaskResult } from './request.ts';
+
+export interface SubagentsOptions extends ChildParts {
+  config: Pick<Configuration, 'settings'>;
+  models: Pick<Models, 'resolve'>;
+  mcp: Pick<McpServers, 'select'>;
+  /** What a child with no parent waits for. A parent has already. */
+  ready: () => Promise<void>;
+  /** The model of a child with no parent. */
+  model: () => string | undefined;
+}
+
+/** A workspace's live subagents. A child leaves as it ends: whoever wants it for longer keeps it. */
+export class Subagents {
+  private readonly added = new Emitter<Child>();
+  readonly onChild = this.added.subscribe;
+  private readonly live = new Map<string, Child>();
+
+  constructor(private readonly options: SubagentsOptions) {}
+
+  /** The ids of those that run or wait to, oldest first. */
+  activeChildren(): string[] {
+    return [...this.live.keys()];
+  }
+
+  /** False if no live child has this id, or it did not take the message. */
+  steerChild(sessionId: string, message: string): boolean {
+    return this.live.get(sessionId)?.steer(message) ?? false;
+  }
+
+  /**
+   * Runs a child to its end, however that comes. Rejects only if it could not be started: with a `ConfigError`
+   * for its model, or with the reason of a signal that had aborted by then.
+   */
+  async run(request: TaskRequest): Promise<TaskResult> {
+    const { signal, onProgress } = request;
+    signal?.throwIfAborted();
+    if (!request.parent) await unlessAborted(this.options.ready(), signal);
+    const model = await this.chooseModel(request);
+    signal?.throwIfAborted();
+
+    const child = new Child(request, model, this.partsFor(request));
+    const stop = (): void => child.stop('This subagent was stopped along with whatever started it.');
+    signal?.addEventListener('abort', stop);
+    const unsubscribe = child.onChange(() => onProgress?.(child.progress));
+    this.live.set(child.id, child);
+    try {
+      this.fillVacancies();
+      this.added.emit(child);
+      if (child.progress.status === 'queued') onProgress?.(child.progress);
+      return await child.run();
+    } finally {
+      signal?.removeEventListener('abort', stop);
+      unsubscribe();
+      this.live.delete(child.id);
+      this.fillVacancies();
+    }
+  }
+
+  stopAll(): void {
+    for (const child of this.live.values()) child.stop('This subagent was stopped as Berth closed.');
+  }
+
+  /** First come, first served, so those that may run are always the oldest. */
+  private fillVacancies(): void {
+    const oldest = [...this.live.values()].slice(0, LIMITS.runningSubagents);
+    for (const child of oldest) if (child.progress.status === 'queued') child.start();
+  }
+
+  private async chooseModel({ modelId, stage, parent }: TaskRequest): Promise<string> {
+    const { config, models } = this.options;
+    const usual = parent ? parent.model : this.options.model();
+    const ref = modelId || (stage && modelForStage(stage, config.settings)) || usual;
+    if (!ref)
+      throw new ConfigError(
+        'Subagents run on Berth\'s own engine, and it has no model. Set "model" in config.json.',
+      );
+    return (await models.resolve(ref)).ref;
+  }
+
+  private partsFor({ grants = [] }: TaskRequest): ChildParts {
+    const { workspace, gate, hooks, engine, catalog, mcp, config } = this.options;
+    const rules = (): { allow: string[]; deny: string[] } => {
+      const { allow, deny } = config.settings.permissions;
+      return { allow: [...allow, ...grants], deny };
+    };
+    return { workspace, gate, hooks, engine, catalog: childCatalog({ catalog, mcp, rules }) };
+  }
+}

@@ -1,0 +1,28 @@
+import type { CallingSession } from '../tools/call.ts';
+import type { Stage } from './casts.ts';
+import type { TaskProgress } from './progress.ts';
+
+export const DEFAULT_TIMEOUT_SECONDS = 300;
+export const MAX_TIMEOUT_SECONDS = 24 * 60 * 60;
+
+export interface TaskRequest {
+  prompt: string;
+  /** `provider/id`. It wins over `stage`, which wins over the parent's model. */
+  modelId?: string;
+  stage?: Stage;
+  /** Counted from when the child leaves the queue. */
+  timeoutSeconds?: number;
+  outputSchema?: string;
+  signal?: AbortSignal;
+  onProgress?: (progress: TaskProgress) => void;
+  /** Absent when a person or another program starts the child. */
+  parent?: CallingSession;
+  /** Allow rules beyond the configured ones. */
+  grants?: readonly string[];
+}
+
+export interface TaskResult {
+  /** The answer. Unless `details.status` is `done`, it is what had been found, labelled as incomplete. */
+  text: string;
+  details: TaskProgress;
+}

@@ -1,0 +1,82 @@
+import { rgPath } from '@vscode/ripgrep';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { FileKvStore } from '../../../src/core/extensions/kv.ts';
+import { FileSecrets } from '../../../src/core/mcp/file-secrets.ts';
+import { Runtime } from '../../../src/core/runtime.ts';
+import type { Child } from '../../../src/core/subagents/child.ts';
+import { type Script, writeExtension } from '../../support/extensions.ts';
+import { scratchFolder } from '../../support/scratch.ts';
+import { type ChatRequest, scriptedModel, type Step } from '../../support/scripted-model.ts';
+
+/** A model with a script for each conversation, which it knows by its first message. */
+export async function modelByPrompt(scripts: Record<string, Step[]>) {
+  const promptOf = ({ messages }: ChatRequest) => {
+    const content = messages.find(({ role }) => role === 'user')?.content;
+    return Array.isArray(content) ? content[0].text : content;
+  };
+  const left = new Map(Object.entries(scripts).map(([prompt, steps]) => [prompt, [...steps]]));
+  const route: Step = (request) => {
+    model.push(route);
+    const step = left.get(promptOf(request))?.shift() ?? { status: 400, error: 'No step is left.' };
+    return typeof step === 'function' ? step(request) : step;
+  };
+  const model = await scriptedModel([route]);
+  onTestFinished(() => model.close());
+  return { ...model, sent: (prompt: string) => model.requests.filter((each) => promptOf(each) === prompt) };
+}
+
+export const task = (prompt: string, more = {}) => ({ tool: 'task', args: { prompt, ...more } });
+
+export const toolResults = ({ messages }: ChatRequest) =>
+  messages.filter(({ role }) => role === 'tool').map(({ content }) => content);
+
+/** A real runtime on scratch folders, whose user would approve anything. */
+export async function family(
+  scripts: Record<string, Step[]>,
+  { settings = {}, provider = {}, files = {}, servers = {}, extensions = {} as Record<string, Script> } = {},
+) {
+  const model = await modelByPrompt(scripts);
+  const config = {
+    model: 'local/usual',
+    providers: { local: { ...model.provider, ...provider } },
+    ...settings,
+  };
+  const home = scratchFolder({
+    'config.json': JSON.stringify(config),
+    'mcp.json': JSON.stringify({ mcpServers: servers }),
+  });
+  const installed = Object.fromEntries(
+    Object.entries(extensions).map(([name, script]) => [
+      name,
+      writeExtension(join(home, 'extensions'), name, script),
+    ]),
+  );
+  const folder = scratchFolder({ 'notes.txt': 'The answer is 42.\n', ...files });
+  const log: string[] = [];
+  const questions: string[] = [];
+  const warn = (line: string) => void log.push(line);
+  const runtime = await Runtime.open({
+    env: { ...process.env, BERTH_HOME: home },
+    ripgrep: rgPath,
+    frontend: {
+      mode: 'headless',
+      folders: () => [folder],
+      isTrusted: () => true,
+      isReadOnly: () => false,
+      log: (_level, line) => warn(line),
+      warn,
+      kv: new FileKvStore(join(home, 'kv'), warn),
+      secrets: new FileSecrets(home, warn),
+      approve: async ({ tool }) => {
+        questions.push(tool);
+        return { decision: 'once' };
+      },
+    },
+  });
+  onTestFinished(() => runtime.close());
+  const children = new Map<string, Child>();
+  runtime.subagents.onChild((child) => children.set(child.request.prompt, child));
+  const { subagents, session } = runtime;
+  return { runtime, subagents, session, model, folder, log, questions, children, installed };
+}
