@@ -8,6 +8,8 @@ export const LIMITS = {
   kvValueBytes: MIB,
   kvExtensionBytes: 8 * MIB,
   toolResultCharacters: 50_000,
+  runningSubagents: 8,
+  subagentJsonBytes: 64 * 1024,
 } as const;
 
 export function inMiB(bytes: number): string {

@@ -19,6 +19,8 @@ import { extensionLocations, type Location } from './extensions/roster/survey.ts
 import { WorkspaceDelegate } from './extensions/workspace-delegate.ts';
 import type { Frontend } from './frontend.ts';
 import { McpServers } from './mcp/servers.ts';
+import { Subagents } from './subagents/registry.ts';
+import { taskTool } from './subagents/task-tool.ts';
 import type { Environment } from './system/child.ts';
 import { Emitter } from './system/emitter.ts';
 import { safeErrorText } from './system/errors.ts';
@@ -51,6 +53,7 @@ export class Runtime {
   readonly catalog: ToolCatalog;
   readonly models: Models;
   readonly changes: Changes;
+  readonly subagents: Subagents;
   session: Session;
 
   private readonly changed = new Emitter();
@@ -116,6 +119,7 @@ export class Runtime {
       documents: frontend.documents,
       shellEnv: () => this.shellEnv(),
     });
+    builtins.push(taskTool((request) => this.subagents.run(request)));
     builtins.push(toolSearchTool(() => this.catalog.list()));
     this.catalog = new ToolCatalog(() => {
       const { host } = this.extensions;
@@ -133,6 +137,18 @@ export class Runtime {
       berthHome: this.home,
       resultsFolder: join(this.home, 'results'),
       log: frontend.log,
+    });
+    this.subagents = new Subagents({
+      workspace,
+      gate: this.gate,
+      catalog: this.catalog,
+      config: this.config,
+      models: this.models,
+      mcp: this.mcp,
+      hooks: () => this.extensions.host,
+      engine: async () => (await import('./agent/native/engine.ts')).nativeEngine(this.models),
+      ready: () => this.ready().then(() => this.mcp.ready()),
+      model: () => this.session.model,
     });
     this.session = this.createSession();
   }
@@ -224,6 +240,7 @@ export class Runtime {
 
   async close(): Promise<void> {
     this.session.stop();
+    this.subagents.stopAll();
     await Promise.all([this.extensions.close(), this.mcp.close()]);
   }
 

@@ -2,7 +2,7 @@ import { v7 as uuidv7 } from 'uuid';
 import type { Hooks } from '../extensions/hooks.ts';
 import { safeErrorText } from '../system/errors.ts';
 import { plural } from '../system/text.ts';
-import type { CallOutcome, ToolCall } from '../tools/call.ts';
+import type { CallingSession, CallOutcome, ToolCall } from '../tools/call.ts';
 import { SpinGuard } from '../tools/spin-guard.ts';
 import type { ToolSpec } from '../tools/tool.ts';
 import { unlessAborted } from '../system/abort.ts';
@@ -137,7 +137,11 @@ export class Run implements EngineRun {
     const readOnly = this.session.options.catalog.get(call.tool)?.readOnly ?? false;
     return this.order.run(readOnly, async () => {
       // A signal for each call, since Node warns of a leak at ten listeners on one.
-      const outcome = await this.session.tools.callForModel(call, AbortSignal.any([this.signal]));
+      const outcome = await this.session.tools.callForModel(
+        call,
+        AbortSignal.any([this.signal]),
+        this.asCaller(),
+      );
       const trip = this.spinGuard.observe(call, outcome);
       if (trip) this.ending.abort(new RunFailure(trip.stopReason, trip.error));
       return outcome;
@@ -150,6 +154,14 @@ export class Run implements EngineRun {
     const engine = await unlessAborted(options.engine(), this.signal);
     if (!engine.compact) throw new RunFailure('error', 'This engine compacts by itself, when it needs to.');
     await engine.compact(this, instructions);
+  }
+
+  private asCaller(): CallingSession {
+    return {
+      id: this.sessionId,
+      model: this.model().ref,
+      charge: (usage) => this.report({ type: 'usage', usage }),
+    };
   }
 
   private async drive(prompt: Letter): Promise<void> {

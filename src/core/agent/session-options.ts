@@ -1,5 +1,5 @@
 import type { Hooks } from '../extensions/hooks.ts';
-import type { Approve } from '../tools/call.ts';
+import type { Approve, Caller } from '../tools/call.ts';
 import type { ToolCatalog } from '../tools/catalog.ts';
 import type { Gate } from '../tools/gate.ts';
 import type { Workspace } from '../workspace.ts';
@@ -20,6 +20,8 @@ export interface SessionOptions {
   approve?: Approve;
   /** Allow rules beyond the configured ones. */
   grants?: string[];
+  /** Who its model is to the gate, if not the main agent, and why it may not have a tool. */
+  role?: Pick<Caller, 'name' | 'refusal'>;
   /** For each run. */
   maxTurns?: number;
 }

@@ -1,6 +1,13 @@
 import type { Hooks } from '../extensions/hooks.ts';
 import { safeErrorText } from '../system/errors.ts';
-import type { Approve, CallingAgent, CallOptions, CallOutcome, ToolCall } from '../tools/call.ts';
+import type {
+  Approve,
+  CallingAgent,
+  CallingSession,
+  CallOptions,
+  CallOutcome,
+  ToolCall,
+} from '../tools/call.ts';
 import { unlessAborted } from '../system/abort.ts';
 import type { EventLog } from './event-log.ts';
 import type { SessionOptions } from './session-options.ts';
@@ -30,15 +37,19 @@ export class SessionTools {
     this.grants = new Set(options.grants);
   }
 
-  callForModel(call: ToolCall, signal: AbortSignal): Promise<CallOutcome> {
+  callForModel(call: ToolCall, signal: AbortSignal, session: CallingSession): Promise<CallOutcome> {
     const agent: CallingAgent = {
       deferredTools: () => this.offer.deferred(),
       offer: (names) => this.offer.add(names),
+      session,
     };
     return this.recorded(call, { callerName: 'agent' }, signal, async (options) => {
       if (this.offer.isSwitchedOff(call.tool))
         return { status: 'denied', content: `${call.tool} is switched off. Use only the tools on offer.` };
-      return this.options.gate.call(call, { ...options, caller: { ...options.caller, agent } });
+      return this.options.gate.call(call, {
+        ...options,
+        caller: { ...options.caller, ...this.options.role, agent },
+      });
     });
   }
 

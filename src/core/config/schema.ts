@@ -35,12 +35,13 @@ const mcpToolsSchema = z.union(
   'write a list of servers and server.tool names, or an object with an "allowlist", a "blocklist" or both',
 );
 
+const modelSchema = z.string().regex(/^[^/\s]+\/./, 'write the model as provider/id');
+
+const castSchema = z.strictObject({ plan: modelSchema, build: modelSchema, review: modelSchema }).partial();
+
 export const configSchema = z.object({
   $schema: z.string().optional(),
-  model: z
-    .string()
-    .regex(/^[^/\s]+\/./, 'write the model as provider/id')
-    .optional(),
+  model: modelSchema.optional(),
   engine: z.enum(['native']).optional(),
   providers: recordOf(providerSchema).default({}),
   permissions: z
@@ -49,6 +50,9 @@ export const configSchema = z.object({
   /** Absent means every tool. */
   mcpTools: mcpToolsSchema.optional(),
   mcpToolOverrides: recordOf(z.strictObject({ description: z.string().optional() })).default({}),
+  /** Which of `casts` gives subagents their models. */
+  cast: z.string().optional(),
+  casts: recordOf(castSchema).default({}),
   extensionPaths: z.array(z.string()).default([]),
   extensionFlags: recordOf(recordOf(z.unknown())).default({}),
 });

@@ -49,6 +49,7 @@ export function mergeSettings(under: Settings, over: Settings): Settings {
     },
     mcpTools: mergeMcpTools(under.mcpTools, over.mcpTools),
     mcpToolOverrides: { ...under.mcpToolOverrides, ...over.mcpToolOverrides },
+    casts: { ...under.casts, ...over.casts },
     // A project's paths hold project extensions, which are looked for apart.
     extensionPaths: under.extensionPaths,
     extensionFlags: { ...under.extensionFlags, ...over.extensionFlags },

@@ -9,6 +9,8 @@ export function summarizeSettings({
   permissions,
   mcpTools,
   mcpToolOverrides,
+  cast,
+  casts,
   extensionPaths,
   extensionFlags,
 }: Settings): string[] {
@@ -24,6 +26,10 @@ export function summarizeSettings({
   const { allowlist, blocklist = [] } = listsOf(mcpTools ?? {});
   return [
     ...listed('Uses the model', model ? [model] : []),
+    ...listed('Uses the cast', cast ? [cast] : []),
+    ...Object.entries(casts).flatMap(([name, stages]) =>
+      listed(`Gives the cast ${name} the models`, Object.values(stages)),
+    ),
     ...endpoints,
     ...listed('Allows without asking', permissions.allow),
     ...listed('Denies', permissions.deny),

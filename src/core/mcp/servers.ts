@@ -12,7 +12,7 @@ import { describeUnknownNames } from './diagnostics.ts';
 import { type ServerEntry, STATE_LABELS, toEntry, whyHeld } from './entry.ts';
 import { McpClientPool } from './pool/pool.ts';
 import { MCP_TIME_LIMITS, type McpTimeLimits, type PoolOptions } from './pool/spec.ts';
-import { projectMcpTools } from './projection.ts';
+import { type DiscoveredMcpTool, projectMcpTools } from './projection.ts';
 import { type RosterOptions, ServerRoster } from './roster.ts';
 import { listsOf, refersTo, type ToolLists } from './selector.ts';
 
@@ -120,6 +120,11 @@ export class McpServers {
       this.projected = { key, settings, tools: tools.slice(consumerTools.length) };
     }
     return [...consumerTools, ...this.projected.tools];
+  }
+
+  /** The `<server>.<tool>` of each tool that `wanted` picks, whatever the settings select. */
+  select(wanted: (tool: DiscoveredMcpTool) => boolean): Set<string> {
+    return new Set(projectMcpTools({ mcpTools: wanted }, this.pool, new Map()).tools.map(({ name }) => name));
   }
 
   /** What the user should hear before a prompt: faults in the files, names that match nothing, and outages. */

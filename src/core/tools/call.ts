@@ -1,3 +1,4 @@
+import type { Usage } from '../agent/events.ts';
 import type { Hooks } from '../extensions/hooks.ts';
 import type { JsonObject } from '../json.ts';
 import type { Effect, Image, ToolProgress, ToolSpec } from './tool.ts';
@@ -10,10 +11,12 @@ export interface ToolCall {
 
 /** Who makes a call, and so who can be asked about it. */
 export interface Caller {
-  /** For the record: `agent`, `user`, or `extension <name>`. */
+  /** For the record: `agent`, `subagent`, `user`, or `extension <name>`. */
   readonly name: string;
   /** Only read-only tools may run. */
   readonly readOnly: boolean;
+  /** Why this caller may not have a tool, whatever the rules allow. */
+  readonly refusal?: (tool: string) => string | undefined;
   /** Allow rules beyond the configured ones. The answer "for this session" adds to them. */
   readonly grants: Set<string>;
   /** Absent when there is nobody to ask. */
@@ -27,6 +30,14 @@ export interface CallingAgent {
   /** Those that it may use, but is shown only once it has found them. */
   deferredTools(): ToolSpec[];
   offer(names: readonly string[]): void;
+  readonly session: CallingSession;
+}
+
+export interface CallingSession {
+  readonly id: string;
+  readonly model: string | undefined;
+  /** Adds what a subagent used to the totals of the run and the session. */
+  charge(usage: Usage): void;
 }
 
 export interface CallOptions {

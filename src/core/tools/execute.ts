@@ -17,7 +17,7 @@ export async function execute(
   let running = true;
   const progress = (update: ToolProgress): void => {
     if (!running) return;
-    if (!hooks.hasHook('tool_result')) execution.progress(update);
+    if (prepared.wordlessProgress || !hooks.hasHook('tool_result')) execution.progress(update);
     else if (update.progress !== undefined) execution.progress({ progress: update.progress });
   };
   try {

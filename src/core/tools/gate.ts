@@ -61,6 +61,8 @@ export class Gate {
 
     const tool = this.options.catalog.get(call.tool);
     if (!tool) return this.unknownTool(call.tool);
+    const withheld = caller.refusal?.(tool.name);
+    if (withheld) return refusal('denied', 'not for this caller', withheld);
     if (caller.readOnly && !tool.readOnly) {
       return refusal('denied', 'read-only', `${tool.name} can make changes, and this session is read-only.`);
     }

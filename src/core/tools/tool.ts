@@ -25,6 +25,8 @@ export interface PreparedCall {
   effect: Effect;
   /** `execute` will only report a failure. That tells of the file's content, so it counts as reading it. */
   doomed?: boolean;
+  /** Its progress holds only counts and states, so there is nothing in it for a hook to screen. */
+  wordlessProgress?: boolean;
   execute(execution: Execution): Promise<ToolResult>;
 }
 

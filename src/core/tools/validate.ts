@@ -8,23 +8,31 @@ const MAX_PROBLEMS = 10;
 /** Failures that only say that something inside them failed. */
 const SUMMARIES = new Set(['properties', 'items', 'prefixItems', 'additionalProperties', '$ref', 'allOf']);
 
+/** What to call the value and its keys. */
+type Nouns = { whole: string; member: string };
+
 const validators = new WeakMap<JsonObject, Validator>();
 
 /** What is wrong with these arguments, in words that a model can act on. */
 export function argumentsProblem({ name, parameters }: ToolSpec, args: JsonObject): string | undefined {
-  let errors: OutputUnit[];
+  let problems: string[];
   try {
-    errors = validatorFor(parameters).validate(bareCopy(args)).errors;
+    problems = schemaProblems(parameters, args, { whole: 'arguments', member: 'parameter' });
   } catch (error) {
     return `The arguments could not be checked against the schema of ${name}: ${safeErrorText(error)}`;
   }
-  if (errors.length === 0) return undefined;
+  if (problems.length === 0) return undefined;
   const known = isJsonObject(parameters.properties) ? Object.keys(parameters.properties) : [];
   return [
     `Invalid arguments for ${name}:`,
-    ...describe(errors).slice(0, MAX_PROBLEMS),
+    ...problems,
     ...(known.length > 0 ? [`Its parameters are: ${known.join(', ')}.`] : []),
   ].join('\n');
+}
+
+/** The first few ways in which `value` fails `schema`, a line each. Throws if the schema is unusable. */
+export function schemaProblems(schema: JsonObject, value: unknown, nouns: Nouns): string[] {
+  return describe(validatorFor(schema).validate(bareCopy(value)).errors, nouns).slice(0, MAX_PROBLEMS);
 }
 
 function validatorFor(schema: JsonObject): Validator {
@@ -36,13 +44,13 @@ function validatorFor(schema: JsonObject): Validator {
 }
 
 /** The validator looks for keys with `in`, which would find `constructor` on any ordinary object. */
-function bareCopy(args: JsonObject): unknown {
+function bareCopy(args: unknown): unknown {
   return JSON.parse(JSON.stringify(args), (_key, value: unknown): unknown =>
     isJsonObject(value) ? Object.setPrototypeOf(value, null) : value,
   );
 }
 
-function describe(errors: OutputUnit[]): string[] {
+function describe(errors: OutputUnit[], { whole, member }: Nouns): string[] {
   // A known property with a bad value is reported a second time, as if it were not known.
   const explained = new Set(
     errors.filter(({ keyword }) => keyword !== 'false').map((unit) => unit.instanceLocation),
@@ -51,7 +59,7 @@ function describe(errors: OutputUnit[]): string[] {
     .filter(({ keyword }) => !SUMMARIES.has(keyword))
     .filter(({ keyword, instanceLocation }) => keyword !== 'false' || !explained.has(instanceLocation))
     .map(({ keyword, instanceLocation, error }) => {
-      const where = decodeURI(instanceLocation.slice(2)) || 'arguments';
-      return `- ${oneLine(`${where}: ${keyword === 'false' ? 'not a known parameter.' : error}`, 500)}`;
+      const where = decodeURI(instanceLocation.slice(2)) || whole;
+      return `- ${oneLine(`${where}: ${keyword === 'false' ? `not a known ${member}.` : error}`, 500)}`;
     });
 }
