@@ -123,7 +123,7 @@ test('200 children with random aborts and timeouts leave nothing behind', { time
     timeoutSeconds: fc.constantFrom(0.001, 0.02, 0.2),
     abortAtUpdate: fc.integer({ min: 0, max: 8 }),
   });
-  const fates = fc.sample(fate, { numRuns: 200 });
+  const fates = await fc.sample(fate, { numRuns: 200 });
   const { subagents, children } = await family(
     Object.fromEntries(names(200).map((name, index) => [name, [fates[index].step, STALL]])),
   );

@@ -65,11 +65,11 @@ test('numbers stay as written, and JSON past the limits is refused rather than c
   expect(found(`{"name":${'['.repeat(300)}${']'.repeat(300)}}`)).toContain('256 deep');
 });
 
-test('any object is found between lines of stray quotes and braces', () => {
+test('any object is found between lines of stray quotes and braces', async () => {
   const prose = fc
     .array(fc.constantFrom('{', '}', '"', "'", '\\', '[', ']', ' ', 'word', '```'))
     .map((p) => p.join(''));
-  fc.assert(
+  await fc.assert(
     fc.property(prose, fc.jsonValue(), prose, fc.nat(2), (before, name, after, indent) => {
       const json = JSON.stringify({ name }, undefined, indent);
       expect(found(`${before} so ${json} and ${after}`)).toEqual(JSON.parse(json));
