@@ -1,8 +1,9 @@
 import { text as readAll } from 'node:stream/consumers';
 import { ConfigError } from '../../core/config/problem.ts';
+import type { SessionStore } from '../../core/sessions/store.ts';
 import { defineCommand, Exit, UsageError } from '../command.ts';
 import { startAndReport } from '../notices.ts';
-import { printJson } from '../output.ts';
+import { printJson, warn } from '../output.ts';
 import { followSession, progressView } from '../progress.ts';
 import { converse, hasTerminal } from '../terminal.ts';
 import { PERMISSION_OPTIONS, VERBOSE_OPTION, withRuntime } from '../with-runtime.ts';
@@ -23,17 +24,23 @@ export const run = defineCommand({
     ...PERMISSION_OPTIONS,
     'read-only': { type: 'boolean', help: 'Offer only tools that change nothing' },
     'max-turns': { type: 'string', value: 'N', help: 'Stop after N model turns (default 200)' },
+    continue: { type: 'boolean', help: "Carry on this folder's latest chat" },
+    resume: { type: 'string', value: 'ID', help: 'Carry on a chat that "berth sessions" lists' },
     json: { type: 'boolean', help: 'Print every event as a line of JSON, the result last' },
     ...VERBOSE_OPTION,
   },
   async run(words, flags) {
     if (flags.engine !== undefined && flags.engine !== 'native')
       throw new UsageError('--engine must be native');
+    if (flags.continue && flags.resume !== undefined)
+      throw new UsageError('give --continue or --resume, not both');
     const maxTurns = turnCap(flags['max-turns']);
     const prompt = words.length > 0 ? words.join(' ') : await readPrompt();
     if (!prompt.trim()) throw new UsageError('the prompt is empty');
 
     return withRuntime({ ...flags, maxTurns }, async (runtime, signal) => {
+      if (flags.continue) await runtime.resumeSession(await latest(runtime.sessions));
+      if (flags.resume !== undefined) await runtime.resumeSession(await runtime.sessions.find(flags.resume));
       const { session } = runtime;
       const lastResult = followSession(session, flags.json ? printJson : progressView());
       await startAndReport(runtime);
@@ -46,6 +53,14 @@ export const run = defineCommand({
     });
   },
 });
+
+async function latest(sessions: SessionStore): Promise<string> {
+  for (const { id, problem } of await sessions.list()) {
+    if (!problem) return id;
+    warn(problem);
+  }
+  throw new ConfigError('This folder has no chat to continue.');
+}
 
 function turnCap(flag: string | undefined): number | undefined {
   if (flag === undefined) return undefined;

@@ -46,7 +46,7 @@ export async function compact(run: EngineRun, request: CompactionRequest): Promi
 }
 
 export function canCompact(messages: readonly Message[]): boolean {
-  return messages.some(({ role }) => role === 'assistant');
+  return messages.length > 1;
 }
 
 /**
@@ -54,13 +54,9 @@ export function canCompact(messages: readonly Message[]): boolean {
  * has no answer yet is kept whatever its size: the model has to read it as it was written.
  */
 export function keptCount(messages: readonly Message[], budget: number): number {
-  const firstAnswer = messages.findIndex(({ role }) => role === 'assistant');
   let kept = messages.at(-1)?.role === 'user' ? 1 : 0;
   let tokens = 0;
-  for (const [index, message] of messages
-    .slice(firstAnswer + 1)
-    .toReversed()
-    .entries()) {
+  for (const [index, message] of messages.slice(1).toReversed().entries()) {
     tokens += estimateTokens(message);
     if (tokens > budget) break;
     if (message.role !== 'tool') kept = index + 1;

@@ -28,7 +28,7 @@ export interface UserMessage {
 export type Message = UserMessage | ModelMessage | ResultMessage;
 
 const SUMMARY_LEAD = 'The earlier part of this conversation was replaced by these notes. Carry on from them.';
-const INTERRUPTED = 'This call was interrupted, and may or may not have taken effect.';
+export const INTERRUPTED = 'This call was interrupted, and may or may not have taken effect.';
 
 /**
  * What the model is shown of a session's events. A call enters together with a stand-in for its result,

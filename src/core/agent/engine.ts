@@ -31,6 +31,8 @@ export interface EngineRun {
   contextTokens(): number;
   /** Moves the messages that wait to steer into the conversation, and returns their texts. */
   takeSteering(): Promise<string[]>;
+  /** For before each request after the first. It may ask the user, and throws if no more may be spent. */
+  checkSpending(): Promise<void>;
   /** Begins one answer of the model. Throws past the turn cap. */
   startTurn(model: string, contextWindow?: number): Turn;
   /** Makes a call that `Turn.end` returned. Calls may be made all at once: the run orders them. Never rejects. */

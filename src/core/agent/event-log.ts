@@ -36,10 +36,20 @@ export class EventLog {
     });
 
   record(event: SessionEvent): void {
-    this.keep(event);
-    this.conversation.apply(event);
-    this.usage = usageAfter(this.usage, event);
+    this.apply(event);
     this.emitter.emit(event);
+  }
+
+  /** Takes stored events in place of its own, and tells nobody. */
+  restore(events: readonly SessionEvent[]): void {
+    this.lasting = this.lasting.filter(({ type }) => type === 'widget');
+    this.conversation = new Conversation();
+    this.usage = NO_USAGE;
+    for (const event of events) {
+      this.apply(event);
+      if (event.type === 'tool_start') this.callIds.add(event.callId);
+      if (event.type === 'message_end') for (const { id } of event.toolCalls) this.claimCallId(id);
+    }
   }
 
   /** `wanted`, unless it is empty or taken: some models number their calls anew in each turn, or not at all. */
@@ -47,6 +57,12 @@ export class EventLog {
     const id = wanted && !this.callIds.has(wanted) ? wanted : `call_${randomUUID().replaceAll('-', '')}`;
     this.callIds.add(id);
     return id;
+  }
+
+  private apply(event: SessionEvent): void {
+    this.keep(event);
+    this.conversation.apply(event);
+    this.usage = usageAfter(this.usage, event);
   }
 
   private keep(event: SessionEvent): void {
@@ -60,6 +76,8 @@ export class EventLog {
       }
       case 'tool_progress':
         this.passing.set(`call ${event.callId}`, event);
+        return;
+      case 'reload':
         return;
       case 'rewind':
         this.lasting = eventsBefore(this.lasting, event.to);

@@ -20,6 +20,7 @@ export type StopReason =
   /** The answer was cut off at the model's output limit. */
   | 'length'
   | 'max_turns'
+  | 'spending_cap'
   | 'repeated_denials'
   | 'repeated_errors';
 
@@ -80,7 +81,11 @@ export type SessionEvent =
   | ({ type: 'user_context' } & Attachment)
   /** That prompt and all after it are gone. `Session.events` no longer has them, so a view can replay it. */
   | { type: 'rewind'; to: string }
+  /** Another process added to this session, and `Session.events` was read anew. A view replays it. */
+  | { type: 'reload' }
   | Compaction
+  /** These deferred tools are offered from now on. */
+  | { type: 'tools_found'; names: string[] }
   /** Spent outside the session's own answers: on a summary, or by a subagent. */
   | { type: 'usage'; usage: Usage }
   | { type: 'message_start'; id: string; model: string; contextWindow?: number }

@@ -108,6 +108,10 @@ export class Run implements EngineRun {
     return this.deliver(['steer']);
   }
 
+  async checkSpending(): Promise<void> {
+    await this.session.options.checkSpending?.(this.signal);
+  }
+
   report(event: SessionEvent): void {
     this.session.log.record(event);
   }
@@ -173,6 +177,7 @@ export class Run implements EngineRun {
     this.systemPrompt = await this.hooks().beforeAgentStart(standard, this.signal);
     const engine = await unlessAborted(options.engine(), this.signal);
     do {
+      await this.checkSpending();
       await engine.run(this);
       this.signal.throwIfAborted();
     } while ((await this.deliver(['steer', 'follow_up'])).length > 0);

@@ -18,6 +18,8 @@ export interface SessionOptions {
   readOnly: () => boolean;
   /** Absent when there is nobody to ask. */
   approve?: Approve;
+  /** Awaited before each request to a model. If it throws, the run ends. */
+  checkSpending?: (signal: AbortSignal) => Promise<void>;
   /** Allow rules beyond the configured ones. */
   grants?: string[];
   /** Who its model is to the gate, if not the main agent, and why it may not have a tool. */

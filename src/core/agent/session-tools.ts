@@ -40,8 +40,11 @@ export class SessionTools {
   callForModel(call: ToolCall, signal: AbortSignal, session: CallingSession): Promise<CallOutcome> {
     const agent: CallingAgent = {
       deferredTools: () => this.offer.deferred(),
-      offer: (names) => this.offer.add(names),
       session,
+      offer: (names) => {
+        this.offer.add(names);
+        this.log.record({ type: 'tools_found', names: [...names] });
+      },
     };
     return this.recorded(call, { callerName: 'agent' }, signal, async (options) => {
       if (this.offer.isSwitchedOff(call.tool))

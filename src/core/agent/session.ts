@@ -1,6 +1,7 @@
 import { v7 as uuidv7 } from 'uuid';
 import type { JsonObject } from '../json.ts';
 import type { Subscribe } from '../system/emitter.ts';
+import { safeErrorText } from '../system/errors.ts';
 import { SerialQueue } from '../system/queue.ts';
 import type { CallOutcome, ToolCall } from '../tools/call.ts';
 import { type ModelChoice, RunFailure } from './engine.ts';
@@ -8,6 +9,7 @@ import { EventLog } from './event-log.ts';
 import type { Meter, RunResult, SessionEvent } from './events.ts';
 import { ExtensionEvents } from './extension-events.ts';
 import { type Delivery, Inbox, type Letter, type WaitingMessage } from './inbox.ts';
+import type { Journal, KeptSession } from './journal.ts';
 import type { Attachment, Prompt } from './prompt.ts';
 import { type CompactionJob, Run, type SessionParts } from './run.ts';
 import type { SessionOptions } from './session-options.ts';
@@ -17,20 +19,25 @@ export type { SessionOptions };
 
 /** One conversation: a log of events, and the runs that add to it, one at a time. */
 export class Session {
-  readonly id = uuidv7();
+  readonly id: string;
   readonly onEvent: Subscribe<SessionEvent>;
   /** `waiting` has changed. */
   readonly onWaiting: Subscribe;
   private readonly parts: SessionParts;
+  private readonly journal: Journal | undefined;
   private readonly runs = new SerialQueue();
   private readonly warnings = new Set<string>();
   private stopping = new AbortController();
   private jobs = 0;
   private chosenModel: ModelChoice | undefined;
 
-  constructor(options: SessionOptions) {
+  /** Without `kept` it lives in memory alone. */
+  constructor(options: SessionOptions, kept?: KeptSession) {
+    this.id = kept?.id ?? uuidv7();
+    this.journal = kept?.journal;
     const log = new EventLog();
     const extensionEvents = new ExtensionEvents(this.id, options.hooks);
+    log.subscribe((event) => this.journal?.append(event));
     log.subscribe((event) => extensionEvents.apply(event));
     this.onEvent = log.subscribe;
     this.parts = {
@@ -43,6 +50,7 @@ export class Session {
       model: () => this.chosenModel ?? { ref: options.model() },
     };
     this.onWaiting = this.parts.inbox.onChange;
+    if (kept) this.restore(kept.events);
   }
 
   get events(): readonly SessionEvent[] {
@@ -56,7 +64,7 @@ export class Session {
 
   /** The messages that the model has not been given yet, oldest first. */
   get waiting(): readonly WaitingMessage[] {
-    return this.parts.inbox.waiting.map(({ stopped: _, ...message }) => message);
+    return this.parts.inbox.waiting;
   }
 
   get meter(): Meter {
@@ -115,7 +123,8 @@ export class Session {
     const verdict = await options.hooks().runHook('session_before_tree', { reason: 'rewind' });
     if (verdict.kind === 'blocked') throw new RunFailure('blocked', verdict.reason);
     this.stop();
-    return this.runs.run(async () => {
+    const goBack = async (): Promise<string> => {
+      await this.hold();
       const prompt = this.events
         .filter((event) => event.type === 'user_message')
         .find(({ id }) => id === promptId);
@@ -123,7 +132,8 @@ export class Session {
       await restoreFiles?.();
       this.record({ type: 'rewind', to: promptId });
       return prompt.text;
-    });
+    };
+    return this.runs.run(() => goBack().finally(() => this.journal?.release()));
   }
 
   async idle(): Promise<void> {
@@ -191,10 +201,29 @@ export class Session {
 
   /** The caller has counted it among `jobs`. */
   private async run(job: Letter | CompactionJob): Promise<RunResult> {
+    // A run that cannot begin ends as one does that was stopped at once: its prompt is handed back.
+    const stopped = await this.hold().then(
+      () => job.stopped,
+      (error: unknown) => AbortSignal.abort(new RunFailure('error', safeErrorText(error))),
+    );
     this.record({ type: 'run_start' });
-    const result = await new Run(this.parts, job).result();
+    const result = await new Run(this.parts, { ...job, stopped }).result();
     this.jobs--;
     this.record(result);
+    await this.journal?.release();
     return result;
+  }
+
+  /** Takes the session for this process, with whatever others have added to it. */
+  private async hold(): Promise<void> {
+    const events = await this.journal?.hold(this.events);
+    if (!events) return;
+    this.restore(events);
+    this.record({ type: 'reload' });
+  }
+
+  private restore(events: readonly SessionEvent[]): void {
+    this.parts.log.restore(events);
+    for (const event of events) if (event.type === 'tools_found') this.parts.tools.offer.add(event.names);
   }
 }

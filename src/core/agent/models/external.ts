@@ -36,6 +36,7 @@ export interface ListedModel {
 /** The models that a frontend brings along, known as `vscode/<vendor>/<id>`. */
 export interface ExternalModels {
   list(): Promise<ListedModel[]>;
+  contextWindow?(id: string): Promise<number | undefined>;
   /** Throws, with a message for the user, unless the answer is whole. */
   stream(request: ExternalRequest, signal: AbortSignal): AsyncIterable<ExternalPart>;
 }

@@ -58,6 +58,19 @@ export class Models {
     return [...new Set([...usual, ...named])];
   }
 
+  /** The keys that stand in the environment or in config.json. */
+  plainKeys(): string[] {
+    const written = Object.values(this.options.providers()).map(({ apiKey = '' }) => apiKey);
+    const variables = [
+      ...[...KNOWN_PROVIDERS.keys()].flatMap(usualVariables),
+      ...written.flatMap(referencedVariables),
+    ];
+    return [
+      ...variables.map((name) => this.options.env[name]?.trim() ?? ''),
+      ...written.filter((key) => referencedVariables(key).length === 0),
+    ];
+  }
+
   providerNames(): string[] {
     return [...new Set([...KNOWN_PROVIDERS.keys(), ...Object.keys(this.options.providers())])];
   }

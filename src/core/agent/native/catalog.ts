@@ -33,20 +33,24 @@ export async function catalogModels(provider: string): Promise<ListedModel[]> {
 }
 
 /** A model as pi wants it described. One that the catalog lacks is taken to be free, with no known limits. */
-export async function piModel(resolved: ResolvedModel, thinks: boolean): Promise<Model<Api>> {
+export async function piModel(
+  resolved: ResolvedModel,
+  { thinks, sees }: { thinks: boolean; sees: boolean },
+): Promise<Model<Api>> {
   const bare: Model<Api> = {
     id: resolved.id,
     name: resolved.id,
     api: 'external',
     provider: 'external',
     baseUrl: '',
-    input: ['text'],
+    input: sees ? ['text', 'image'] : ['text'],
     reasoning: thinks,
     cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
     contextWindow: 0,
     maxTokens: DEFAULT_MAX_TOKENS,
   };
-  if (!('endpoint' in resolved)) return bare;
+  if (!('endpoint' in resolved))
+    return { ...bare, contextWindow: (await resolved.external.contextWindow?.(resolved.id)) ?? 0 };
 
   const { provider, api, baseUrl, contextWindow, maxTokens } = resolved.endpoint;
   const listed = (await catalog(provider)).find(({ id }) => id === resolved.id);

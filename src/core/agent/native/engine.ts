@@ -4,24 +4,19 @@ import {
   runAgentLoop,
   type StreamFn,
 } from '@earendil-works/pi-agent-core';
-import {
-  clampThinkingLevel,
-  createAssistantMessageEventStream,
-  normalizeContext,
-  type ModelThinkingLevel,
-} from '@earendil-works/pi-ai';
+import { createAssistantMessageEventStream } from '@earendil-works/pi-ai';
 import type { ToolCall } from '../../tools/call.ts';
 import type { ToolSpec } from '../../tools/tool.ts';
-import { compact, type CompactionRequest } from '../compaction.ts';
 import { contextForRequest } from '../context-hook.ts';
-import { type Engine, type EngineRun, RunFailure } from '../engine.ts';
-import type { Models, ResolvedModel } from '../models/models.ts';
+import { ContextOverflow, type Engine, type EngineRun, RunFailure } from '../engine.ts';
+import type { Models } from '../models/models.ts';
 import type { ModelRequest } from './attempt.ts';
-import { piModel } from './catalog.ts';
+import { chooseModel, type Chosen } from './chosen.ts';
+import { Compactor } from './compactor.ts';
 import { piAnswer, piSystemMessage, toAnswer, toPiCall, toPiMessage } from './messages.ts';
 import { send } from './send.ts';
 
-const THINKING_LEVELS: ModelThinkingLevel[] = ['off', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'];
+const ABOUT_IMAGES = /image|vision|multi-?modal/i;
 
 /**
  * pi checks and coerces arguments, and answers for unknown tools itself. That is the gate's job, so pi's
@@ -30,39 +25,29 @@ const THINKING_LEVELS: ModelThinkingLevel[] = ['off', 'minimal', 'low', 'medium'
 const RELAY = 'relay';
 
 export function nativeEngine(models: Models, { firstRetryDelayMs = 1000 } = {}): Engine {
-  const loop = async (run: EngineRun): Promise<NativeLoop> =>
-    new NativeLoop(run, models, firstRetryDelayMs, await chooseModel(run, models));
   return {
-    run: async (run) => (await loop(run)).finish(),
-    compact: async (run, instructions) => (await loop(run)).compact({ reason: 'manual', instructions }),
+    run: async (run) =>
+      new NativeLoop(run, models, firstRetryDelayMs, await chooseModel(run, models)).finish(),
+    compact: async (run, instructions) =>
+      new Compactor(run, firstRetryDelayMs).compact(await chooseModel(run, models), 'manual', instructions),
   };
-}
-
-interface Chosen {
-  resolved: ResolvedModel;
-  model: ModelRequest['model'];
-  thinkingLevel: ModelThinkingLevel;
-}
-
-async function chooseModel(run: EngineRun, models: Models): Promise<Chosen> {
-  const { ref, thinking } = run.model();
-  const resolved = await models.resolve(ref);
-  const asked = THINKING_LEVELS.find((level) => level === thinking);
-  const model = await piModel(resolved, asked !== undefined && asked !== 'off');
-  return { resolved, model, thinkingLevel: clampThinkingLevel(model, asked ?? 'medium') };
 }
 
 /** pi's agent loop, with the model, tools and context of each request taken afresh from the run. */
 class NativeLoop {
   private offered: ToolSpec[] = [];
   private calls = new Map<string, ToolCall>();
+  private refusedImages = false;
+  private readonly compactor: Compactor;
 
   constructor(
     private readonly run: EngineRun,
     private readonly models: Models,
     private readonly firstRetryDelayMs: number,
     private chosen: Chosen,
-  ) {}
+  ) {
+    this.compactor = new Compactor(run, firstRetryDelayMs);
+  }
 
   async finish(): Promise<void> {
     const { run } = this;
@@ -74,35 +59,35 @@ class NativeLoop {
         (await run.takeSteering()).map((text) => toPiMessage({ role: 'user', text })),
     };
     // pi gets no signal, or it would answer stopped calls itself and leave them out of the log.
-    await runAgentLoop([], { messages: [] }, config, () => undefined, undefined, this.respond);
-  }
-
-  compact(why: Pick<CompactionRequest, 'reason' | 'instructions'>): Promise<void> {
-    return compact(this.run, {
-      ...why,
-      contextWindow: this.chosen.model.contextWindow || undefined,
-      ask: this.ask,
-    });
-  }
-
-  private readonly ask: CompactionRequest['ask'] = async (system, text) => {
-    const { run } = this;
-    const { model, resolved } = this.chosen;
-    const context = normalizeContext({
-      messages: [piSystemMessage(system, []), toPiMessage({ role: 'user', text })],
-    });
-    const turn = { delta: () => undefined, responded: () => undefined };
-    const { message, failure } = await send(
-      { run, turn, model, context, reasoning: undefined },
-      resolved,
-      this.firstRetryDelayMs,
+    await runAgentLoop([], { messages: [] }, config, () => undefined, undefined, this.respond).catch(
+      async (failure: unknown) => {
+        await this.recover(failure);
+        await this.finish();
+      },
     );
-    const answer = toAnswer(message, []);
-    run.report({ type: 'usage', usage: answer.usage });
-    if (failure) throw failure;
-    if (!answer.text.trim()) throw new RunFailure('error', 'The model gave an empty summary.');
-    return answer.text;
-  };
+  }
+
+  /** Throws `failure` unless there is a way round it. */
+  private async recover(failure: unknown): Promise<void> {
+    if (failure instanceof ContextOverflow) return this.compactor.after(failure, this.chosen);
+    const refusal =
+      failure instanceof RunFailure && failure.stopReason === 'error' && ABOUT_IMAGES.test(failure.message);
+    if (!refusal || !this.showsImages()) throw failure;
+    this.refusedImages = true;
+    this.run.report({
+      type: 'notice',
+      level: 'warn',
+      text: `Trying again without images. ${failure.message}`,
+    });
+  }
+
+  /** A model that the catalog does not know is taken to see images once the user shows it one. */
+  private showsImages(): boolean {
+    return (
+      !this.refusedImages &&
+      this.run.conversation().some((message) => message.role === 'user' && message.images)
+    );
+  }
 
   private readonly relay: AgentTool = {
     name: RELAY,
@@ -119,11 +104,10 @@ class NativeLoop {
   private readonly prepareRequest: AgentLoopConfig['prepareRequest'] = async () => {
     const { run } = this;
     run.signal.throwIfAborted();
+    this.chosen = await chooseModel(run, this.models, this.showsImages());
+    await this.compactor.ifNearlyFull(this.chosen);
+    await run.checkSpending();
     const history = (await contextForRequest(run)).map(toPiMessage);
-    this.chosen = await chooseModel(run, this.models);
-    // A model that the catalog does not know is taken at the user's word when they show it an image.
-    if (run.conversation().some((message) => message.role === 'user' && message.images))
-      this.chosen.model = { ...this.chosen.model, input: ['text', 'image'] };
     this.offered = run.tools();
     const messages = [piSystemMessage(run.systemPrompt, this.offered), ...history];
     const { model, thinkingLevel } = this.chosen;
@@ -142,7 +126,7 @@ class NativeLoop {
   private async takeTurn(prepared: Omit<ModelRequest, 'run' | 'turn'>): Promise<ToolCall[]> {
     const { run } = this;
     const { resolved } = this.chosen;
-    const turn = run.startTurn(resolved.ref, prepared.model.contextWindow || undefined);
+    const turn = run.startTurn(resolved.ref, this.chosen.contextWindow);
     const request = { ...prepared, run, turn };
     const { message, failure } = await send(request, resolved, this.firstRetryDelayMs).catch(
       async (error: unknown) => {
@@ -154,6 +138,7 @@ class NativeLoop {
     const answer = toAnswer(message, this.offered);
     const calls = await turn.end(answer);
     if (failure) throw failure;
+    this.compactor.answered(answer.usage.input, this.chosen);
     if (message.stopReason === 'length')
       throw new RunFailure(
         'length',

@@ -1,6 +1,7 @@
 import {
   contentText,
   getCurrentTools,
+  isContextOverflow,
   type Message,
   type TextContent,
   type ToolCall,
@@ -9,7 +10,7 @@ import {
 import { safeErrorText } from '../../system/errors.ts';
 import { unlessAborted } from '../../system/abort.ts';
 import type { Image } from '../../tools/tool.ts';
-import { RunFailure } from '../engine.ts';
+import { ContextOverflow, RunFailure } from '../engine.ts';
 import { type ExternalModels, type ExternalRequest, externalRequestSchema } from '../models/external.ts';
 import { type Attempt, type ModelRequest, screenPayload, Watchdog } from './attempt.ts';
 import { piAnswer } from './messages.ts';
@@ -40,18 +41,25 @@ export async function externalAttempt(request: ModelRequest, external: ExternalM
       }
     }
   } catch (error) {
-    const failure = error instanceof RunFailure ? error : new RunFailure('error', safeErrorText(error));
+    const failure = error instanceof RunFailure ? error : failureOf(safeErrorText(error));
     return { message: { ...answer(), stopReason: 'error' }, failure };
   } finally {
     watchdog.stop();
   }
 }
 
+function failureOf(errorMessage: string): RunFailure {
+  const overflow =
+    /exceeds token limit/i.test(errorMessage) ||
+    isContextOverflow({ ...piAnswer([]), stopReason: 'error', errorMessage });
+  return overflow ? new ContextOverflow(errorMessage) : new RunFailure('error', errorMessage);
+}
+
 function toPayload({ model, context: { messages } }: ModelRequest): ExternalRequest {
   return {
     model: model.id,
     system: contentText(messages.find(({ role }) => role === 'system')?.content ?? ''),
-    messages: messages.flatMap(toExternalMessage),
+    messages: messages.flatMap((message) => toExternalMessage(message, model.input.includes('image'))),
     tools: getCurrentTools(messages).map(({ name, description, parameters }) => ({
       name,
       description,
@@ -60,13 +68,13 @@ function toPayload({ model, context: { messages } }: ModelRequest): ExternalRequ
   };
 }
 
-function toExternalMessage(message: Message): ExternalRequest['messages'] {
+function toExternalMessage(message: Message, sees: boolean): ExternalRequest['messages'] {
   const text = contentText(message.content);
   switch (message.role) {
     case 'system':
       return [];
     case 'user':
-      return [{ role: 'user', text, ...imagesOf(message.content) }];
+      return [{ role: 'user', text, ...(sees && imagesOf(message.content)) }];
     case 'assistant':
       return [
         { role: 'assistant', text, calls: message.content.filter((block) => block.type === 'toolCall') },

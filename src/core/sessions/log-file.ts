@@ -1,0 +1,60 @@
+import { closeSync, constants, fstatSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
+import { open, stat } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import type { SessionEvent } from '../agent/events.ts';
+import { ignoreMissing } from '../system/errors.ts';
+import { readLog } from './read.ts';
+
+/** One session's file, to which other processes may append too. */
+export class LogFile {
+  /** How much of it this process has read or written. */
+  private bytes = 0;
+  private endsMidLine = false;
+
+  constructor(
+    readonly path: string,
+    private readonly sessionId: string,
+  ) {}
+
+  async read(): Promise<SessionEvent[]> {
+    const log = await readLog(this.path, this.sessionId);
+    this.bytes = log.bytes;
+    this.endsMidLine = log.endsMidLine;
+    return log.events;
+  }
+
+  async state(): Promise<'known' | 'changed' | 'missing'> {
+    const file = await stat(this.path).catch(ignoreMissing);
+    if (!file) return 'missing';
+    return file.size === this.bytes ? 'known' : 'changed';
+  }
+
+  /** Makes an empty file, unless there is one. */
+  create(): void {
+    mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+    closeSync(openSync(this.path, 'a', 0o600));
+    this.bytes = 0;
+    this.endsMidLine = false;
+  }
+
+  /** Synchronous, so that no kill can come between an event and its line. Throws if the file is gone. */
+  append(lines: string): void {
+    const file = openSync(this.path, constants.O_WRONLY | constants.O_APPEND);
+    try {
+      // A line that was left torn must not swallow the next.
+      const mayBeTorn = this.endsMidLine || fstatSync(file).size !== this.bytes;
+      const data = Buffer.from(mayBeTorn ? `\n${lines}` : lines);
+      writeFileSync(file, data);
+      this.bytes += data.length;
+      this.endsMidLine = false;
+    } finally {
+      closeSync(file);
+    }
+  }
+
+  /** Makes what was written outlast a loss of power too. */
+  async sync(): Promise<void> {
+    const file = await open(this.path, 'r+');
+    await file.datasync().finally(() => file.close());
+  }
+}

@@ -1,0 +1,29 @@
+import { join } from 'node:path';
+import type * as vscode from 'vscode';
+import * as z from 'zod';
+import type { Runtime } from '../../core/runtime.ts';
+import { ignoreMissing } from '../../core/system/errors.ts';
+import { StoredFile } from '../../core/system/stored-file.ts';
+import { reportFailure } from '../plain-text.ts';
+
+const FORMAT = { version: 1, schema: z.uuid().nullable(), empty: () => null };
+
+/** Opens the chat that this workspace last showed, and from then on keeps note of which that is. */
+export async function returnToLastChat(runtime: Runtime, context: vscode.ExtensionContext): Promise<void> {
+  // A file, since `workspaceState` loses what was written just before a reload.
+  const storage = context.storageUri ?? context.globalStorageUri;
+  const last = new StoredFile(join(storage.fsPath, 'last-chat.json'), FORMAT, reportFailure);
+  await last
+    .read()
+    .then(async (id) => id && runtime.resumeSession(id))
+    // A chat in which nothing was said has no log.
+    .catch(ignoreMissing)
+    .catch(reportFailure);
+
+  const remember = (): void => void last.update(() => runtime.session.id).catch(reportFailure);
+  runtime.onSession(remember);
+  const stop = runtime.session.onEvent(() => {
+    stop();
+    remember();
+  });
+}

@@ -1,0 +1,87 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as vscode from 'vscode';
+import type { SessionSummary } from '../../core/sessions/store.ts';
+import { answerOf, type Choice, choice } from '../quick-input.ts';
+
+export type Action = 'resume' | 'rename' | 'export' | 'delete';
+
+export interface Picked {
+  action: Action;
+  chat: SessionSummary;
+  /** What was typed, to come back to. */
+  search: string;
+}
+
+const BUTTONS = new Map<vscode.QuickInputButton, Action>([
+  [{ iconPath: new vscode.ThemeIcon('edit'), tooltip: 'Rename' }, 'rename'],
+  [{ iconPath: new vscode.ThemeIcon('markdown'), tooltip: 'Export as Markdown' }, 'export'],
+  [{ iconPath: new vscode.ThemeIcon('trash'), tooltip: 'Delete' }, 'delete'],
+]);
+
+const SEARCH_DELAY_MS = 200;
+
+interface Chats {
+  all: readonly SessionSummary[];
+  openId: string;
+  /** What was said around these words in that chat, if they were. */
+  mention(id: string, words: string, signal: AbortSignal): Promise<string | undefined>;
+}
+
+/** VS Code matches titles as the user types. Chats in which the words were said join them a moment later. */
+export async function pickChat(chats: Chats, search: string): Promise<Picked | undefined> {
+  const picker = vscode.window.createQuickPick<Choice<SessionSummary>>();
+  const mentions = new Map<string, string>();
+  let searching = new AbortController();
+  let pressed: Picked | undefined;
+
+  function show(): void {
+    picker.items = chats.all.map((chat) => {
+      const when = chat.updated.toLocaleString(vscode.env.language, {
+        dateStyle: 'medium',
+        timeStyle: 'short',
+      });
+      const description = chat.id === chats.openId ? `${when} · open` : when;
+      const item = choice(chat, chat.title, description, chat.problem ?? mentions.get(chat.id));
+      return { ...item, alwaysShow: mentions.has(chat.id), buttons: [...BUTTONS.keys()] };
+    });
+  }
+
+  async function findMentions(words: string, signal: AbortSignal): Promise<void> {
+    await sleep(SEARCH_DELAY_MS, undefined, { signal });
+    for (const { id } of chats.all) {
+      const mention = await chats.mention(id, words, signal).catch(() => undefined);
+      signal.throwIfAborted();
+      if (mention) mentions.set(id, mention);
+    }
+    picker.busy = false;
+    if (mentions.size === 0) return;
+    const active = picker.activeItems[0]?.value;
+    show();
+    if (active) picker.activeItems = picker.items.filter(({ value }) => value === active);
+  }
+
+  function searchAgain(): void {
+    searching.abort();
+    searching = new AbortController();
+    const stale = mentions.size > 0;
+    mentions.clear();
+    if (stale) show();
+    const words = picker.value.trim();
+    picker.busy = words.length > 0;
+    if (words) findMentions(words, searching.signal).catch(() => undefined);
+  }
+
+  picker.value = search;
+  picker.matchOnDetail = true;
+  picker.onDidChangeValue(searchAgain);
+  picker.onDidTriggerItemButton(({ button, item }) => {
+    pressed = { action: BUTTONS.get(button) ?? 'resume', chat: item.value, search: picker.value };
+    picker.hide();
+  });
+  show();
+  searchAgain();
+  const question = { title: 'Resume Chat', placeholder: 'Search titles and messages' };
+  const chat = await answerOf(picker, question, () => picker.selectedItems[0]?.value);
+  searching.abort();
+  return chat ? { action: 'resume', chat, search: '' } : pressed;
+}
