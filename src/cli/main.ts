@@ -8,12 +8,13 @@ import { call } from './commands/call.ts';
 import { command } from './commands/command.ts';
 import { mcpLogin } from './commands/mcp-login.ts';
 import { run } from './commands/run.ts';
+import { sessionCommands } from './commands/sessions.ts';
 import { status } from './commands/status.ts';
 import { tools } from './commands/tools.ts';
 import { trust } from './commands/trust.ts';
 import { columns, note, print, warn } from './output.ts';
 
-const COMMANDS: Command[] = [run, call, command, tools, status, trust, mcpLogin];
+const COMMANDS: Command[] = [run, ...sessionCommands, call, command, tools, status, trust, mcpLogin];
 
 function helpFor(prefix: string, commands: readonly Command[]): string {
   return `Usage: ${prefix} COMMAND [OPTIONS]

@@ -1,9 +1,12 @@
 import { realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import type { KeptSession } from './agent/journal.ts';
+import { KeyRing } from './agent/models/key-ring.ts';
 import { Models } from './agent/models/models.ts';
 import type { Secrets } from './agent/secrets.ts';
 import { Session, type SessionOptions } from './agent/session.ts';
+import { SpendingCap } from './agent/spending-cap.ts';
 import { Changes } from './changes/changes.ts';
 import { type Mode, permissionsIn } from './changes/mode.ts';
 import { Configuration } from './config/configuration.ts';
@@ -21,6 +24,7 @@ import type { Frontend } from './frontend.ts';
 import { McpServers } from './mcp/servers.ts';
 import { Subagents } from './subagents/registry.ts';
 import { taskTool } from './subagents/task-tool.ts';
+import { SessionStore } from './sessions/store.ts';
 import type { Environment } from './system/child.ts';
 import { Emitter } from './system/emitter.ts';
 import { safeErrorText } from './system/errors.ts';
@@ -54,6 +58,7 @@ export class Runtime {
   readonly models: Models;
   readonly changes: Changes;
   readonly subagents: Subagents;
+  readonly sessions: SessionStore;
   session: Session;
 
   private readonly changed = new Emitter();
@@ -150,7 +155,9 @@ export class Runtime {
       ready: () => this.ready().then(() => this.mcp.ready()),
       model: () => this.session.model,
     });
-    this.session = this.createSession();
+    const keys = new KeyRing(this.models);
+    this.sessions = new SessionStore({ home: this.home, workspace, keys, warn: frontend.warn });
+    this.session = this.createSession(this.sessions.create());
   }
 
   get trusted(): boolean {
@@ -228,13 +235,21 @@ export class Runtime {
   }
 
   newSession(): void {
+    this.switchSession(this.sessions.create(), 'new');
+  }
+
+  async resumeSession(id: string): Promise<void> {
+    this.switchSession(await this.sessions.open(id), 'resume');
+  }
+
+  private switchSession(kept: KeptSession, reason: 'new' | 'resume'): void {
     const { host } = this.extensions;
     this.session.stop();
-    host.dispatchEvent('session_shutdown', { reason: 'new' });
+    host.dispatchEvent('session_shutdown', { reason });
     // A command begun in the old session must not write into the new one.
     for (const name of host.names()) host.bumpEpoch(name);
-    this.session = this.createSession();
-    host.dispatchEvent('session_start', { reason: 'new' });
+    this.session = this.createSession(kept);
+    host.dispatchEvent('session_start', { reason });
     this.sessionStarted.emit(this.session);
   }
 
@@ -287,20 +302,25 @@ export class Runtime {
     return Object.fromEntries(Object.entries(this.options.env).filter(([name]) => !keys.has(name)));
   }
 
-  private createSession(): Session {
+  private createSession(kept: KeptSession): Session {
+    const cap = new SpendingCap(() => this.config.settings.spendingCap, this.frontend.ui);
     const { model, ...limits } = this.options.session ?? {};
-    const session: Session = new Session({
-      ...limits,
-      workspace: this.workspace,
-      gate: this.gate,
-      catalog: this.catalog,
-      hooks: () => this.extensions.host,
-      engine: async () => (await import('./agent/native/engine.ts')).nativeEngine(this.models),
-      ready: (occasion) => (occasion === 'prompt' ? this.readyForPrompt(session) : this.ready()),
-      model: () => model ?? this.config.settings.model,
-      readOnly: () => this.mode === 'read-only',
-      approve: this.frontend.approve,
-    });
+    const session: Session = new Session(
+      {
+        ...limits,
+        workspace: this.workspace,
+        gate: this.gate,
+        catalog: this.catalog,
+        hooks: () => this.extensions.host,
+        engine: async () => (await import('./agent/native/engine.ts')).nativeEngine(this.models),
+        ready: (occasion) => (occasion === 'prompt' ? this.readyForPrompt(session) : this.ready()),
+        model: () => model ?? this.config.settings.model,
+        readOnly: () => this.mode === 'read-only',
+        approve: this.frontend.approve,
+        checkSpending: (signal) => cap.check(session, signal),
+      },
+      kept,
+    );
     return session;
   }
 }

@@ -11,6 +11,7 @@ import { reportFailure } from './plain-text.ts';
 import { inTurn, typeText } from './quick-input.ts';
 import { runCommand } from './run/command.ts';
 import { runTool } from './run/tool.ts';
+import { resumeChat } from './sessions/resume-chat.ts';
 
 /** The chat passes an extension's name, a menu its row, and the palette nothing. */
 type Target = string | Row | undefined;
@@ -39,6 +40,7 @@ export function registerCommands(runtime: Runtime, chat: ChatView, logs: Logs): 
       runtime.newSession();
       return chat.reveal();
     }),
+    register('berth.resumeChat', () => resumeChat(runtime)),
     register('berth.selectModel', () => selectModel(runtime)),
     register('berth.runCommand', (name: unknown) => runCommand(runtime, nameIn(name))),
     register('berth.runTool', (name: unknown) => runTool(runtime, nameIn(name))),

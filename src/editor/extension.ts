@@ -14,6 +14,7 @@ import { editorFrontend } from './frontend.ts';
 import { Logs } from './logs.ts';
 import { notify, reportFailure } from './plain-text.ts';
 import { provideReadOnlyText } from './read-only-text.ts';
+import { returnToLastChat } from './sessions/last-chat.ts';
 import { WorkspaceWatcher } from './watcher.ts';
 
 let active: Runtime | undefined;
@@ -33,6 +34,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     throw error;
   });
   active = runtime;
+  await returnToLastChat(runtime, context);
 
   const chat = new ChatView(context.extensionUri, runtime, approvals);
   context.subscriptions.push(

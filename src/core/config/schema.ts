@@ -44,6 +44,8 @@ export const configSchema = z.object({
   model: modelSchema.optional(),
   engine: z.enum(['native']).optional(),
   providers: recordOf(providerSchema).default({}),
+  /** In US dollars, for each chat. */
+  spendingCap: z.number().positive().optional(),
   permissions: z
     .strictObject({ allow: z.array(ruleSchema).default([]), deny: z.array(ruleSchema).default([]) })
     .prefault({}),

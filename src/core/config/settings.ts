@@ -42,6 +42,9 @@ export function mergeSettings(under: Settings, over: Settings): Settings {
   return {
     ...under,
     ...over,
+    // A project may lower the user's cap, but not raise it.
+    spendingCap:
+      (over.spendingCap ?? Infinity) < (under.spendingCap ?? Infinity) ? over.spendingCap : under.spendingCap,
     providers: { ...under.providers, ...over.providers },
     permissions: {
       allow: [...under.permissions.allow, ...over.permissions.allow],

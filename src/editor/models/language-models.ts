@@ -7,6 +7,7 @@ export function editorModels(): ExternalModels {
   return {
     list: async () =>
       (await vscode.lm.selectChatModels()).map((model) => ({ id: idOf(model), description: model.name })),
+    contextWindow: async (id) => (await findModel(id))?.maxInputTokens,
     stream,
   };
 }
@@ -15,9 +16,13 @@ function idOf({ vendor, id }: vscode.LanguageModelChat): string {
   return `${vendor}/${id}`;
 }
 
+async function findModel(id: string): Promise<vscode.LanguageModelChat | undefined> {
+  const [vendor] = id.split('/');
+  return (await vscode.lm.selectChatModels({ vendor })).find((each) => idOf(each) === id);
+}
+
 async function* stream(request: ExternalRequest, signal: AbortSignal): AsyncIterable<ExternalPart> {
-  const [vendor] = request.model.split('/');
-  const model = (await vscode.lm.selectChatModels({ vendor })).find((each) => idOf(each) === request.model);
+  const model = await findModel(request.model);
   if (!model)
     throw new Error(
       `The editor has no model "${request.model}". Enable or sign in to the extension that offers it, or run "Berth: Select Model…".`,
@@ -51,8 +56,12 @@ function toChatMessages({ system, messages }: ExternalRequest): vscode.LanguageM
   const chat = [vscode.LanguageModelChatMessage.User(system)];
   for (const [index, message] of messages.entries()) {
     const text = message.text ? [new vscode.LanguageModelTextPart(message.text)] : [];
-    if (message.role === 'user') chat.push(vscode.LanguageModelChatMessage.User(text));
-    else if (message.role === 'assistant') {
+    if (message.role === 'user') {
+      const images = (message.images ?? []).map(({ data, mimeType }) =>
+        vscode.LanguageModelDataPart.image(Buffer.from(data, 'base64'), mimeType),
+      );
+      chat.push(vscode.LanguageModelChatMessage.User([...text, ...images]));
+    } else if (message.role === 'assistant') {
       const calls = message.calls.map(
         (call) => new vscode.LanguageModelToolCallPart(call.id, call.name, call.arguments),
       );
