@@ -25,6 +25,12 @@ const ASKER: Script = {
       await ext.call('ui/request', { kind: 'confirm', prompt });
       return 'asked';
     },
+    later: async (_, ext) => {
+      while (!process.getBuiltinModule('fs').existsSync('go.txt')) await ext.sleep(20);
+      const answer = ext.call('ui/request', { kind: 'confirm', prompt: 'My turn?' });
+      await ext.call('ui/request', { kind: 'notify', message: 'question sent' });
+      return JSON.stringify(await answer);
+    },
     doomed: async (_, ext) => {
       await ext.call('ui/request', { kind: 'set_status', status: `pid ${process.pid}` });
       await ext.call('ui/request', { kind: 'input', prompt: 'Last words?' });
@@ -143,6 +149,20 @@ describe('in a project', () => {
     await expectNotification('asker.three:').toContain(
       '[{"value":"green"},{"confirmed":false},{"cancelled":true}]',
     );
+  });
+
+  test('a question waits for an open step of Select Model', async () => {
+    await runCommand('asker.later');
+    await editor.runCommand('Berth: Select Model…');
+    await question('Ollama');
+    writeFiles(asker.dir, { 'go.txt': '' });
+    await editor.notification('question sent').waitFor();
+    expect(await editor.quickInput.innerText()).toContain('Select Model');
+
+    await editor.page.keyboard.press('Escape');
+    await question('My turn?');
+    await editor.pick('Yes');
+    await expectNotification('asker.later:').toContain('{"confirmed":true}');
   });
 
   test('a long question can be read to its end', async () => {

@@ -5,11 +5,12 @@ import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { join, relative, resolve, sep } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { isInside } from '../system/files.ts';
+import { hasSecretName } from '../tools/permissions/sensitive-paths.ts';
 
 export interface FileState {
   hash: string;
   executable: boolean;
-  /** Kept for small text files, so that a change can be shown. */
+  /** Kept for small text files that hold no secrets, so that a change can be shown. */
   text?: string;
 }
 
@@ -52,7 +53,8 @@ export async function snapshotOfProgram(
     const name = relative(root, path).replaceAll(sep, '/');
     const stats = await stat(target);
     if (stats.isFile() && (isInside(root, target) || isInside(workspace, target))) {
-      files.set(name, await stateOf(target, stats, files.size < MAX_FILES_WITH_TEXT));
+      const keepText = files.size < MAX_FILES_WITH_TEXT && ![path, target].some(hasSecretName);
+      files.set(name, await stateOf(target, stats, keepText));
     } else if (stats.isDirectory() && named) {
       continue;
     } else if (

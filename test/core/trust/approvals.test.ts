@@ -127,3 +127,12 @@ test('no change to a file that the user approved is ever put down to the program
     ),
   );
 });
+
+test("an approval covers a program's secret files, but keeps no copy of them", async () => {
+  const dir = scratchFolder({ '.env': 'TOKEN=hunter2', 'main.js': 'start()' });
+  const snapshot = await snapshotOfProgram(dir, [], dir);
+  expect([...snapshot].map(([name, { text }]) => [name, text])).toEqual([
+    ['.env', undefined],
+    ['main.js', 'start()'],
+  ]);
+});
