@@ -11,6 +11,7 @@ const BIN = resolve('node_modules/.bin');
 
 export interface ClaudeRequest {
   model: string;
+  stream?: boolean;
   system: { text: string }[];
   messages: { role: string; content: string | Record<string, any>[] }[];
   tools?: { name: string; description: string; input_schema: Record<string, unknown> }[];
@@ -19,6 +20,7 @@ export interface ClaudeRequest {
 interface Call {
   /** As the model writes it: `Agent`, or `mcp__berth__read`. */
   tool: string;
+  /** A string is sent as it is, so it may be malformed. */
   args?: unknown;
 }
 
@@ -32,6 +34,8 @@ interface Reply extends Partial<Call> {
   /** After the text and calls, breaks the connection. */
   cut?: boolean;
   finish?: string;
+  /** The tokens that it counts in. */
+  tokens?: number;
   /** Fails with this HTTP status and `error`, and asks for a retry at once. */
   status?: number;
   error?: string;
@@ -43,7 +47,7 @@ export type ClaudeStep = Reply | ((request: ClaudeRequest) => Reply | Promise<Re
  * A scratch profile for the real `claude`, and a model on loopback that answers each of its requests with the
  * next step, counting 1,000 tokens in and 200 out. The last step is repeated if it is a failure.
  */
-export async function scriptedClaude(steps: ClaudeStep[] = []) {
+export async function scriptedClaude(steps: ClaudeStep[] = [], { streams = true } = {}) {
   const script = [...steps];
   const requests: ClaudeRequest[] = [];
   let ids = 0;
@@ -56,9 +60,10 @@ export async function scriptedClaude(steps: ClaudeStep[] = []) {
     const error = fault(body);
     if (error) return fail(response, { status: 400, error });
 
+    if (body.stream && !streams) return fail(response, { status: 404 });
     const step = script.shift() ?? { status: 400, error: 'The script has no more steps.' };
     const reply = typeof step === 'function' ? await step(body) : step;
-    if (!reply.status) return stream(response, reply, body.model, () => ++ids);
+    if (!reply.status) return (body.stream ? stream : whole)(response, reply, body.model, () => ++ids);
     if (script.length === 0 && steps.includes(step)) script.push(step);
     return fail(response, reply);
   });
@@ -129,6 +134,24 @@ function fail(response: ServerResponse, { status = 500, error = 'Scripted failur
   response.end(JSON.stringify({ type: 'error', error: { type, message: error } }));
 }
 
+function whole(response: ServerResponse, { text, calls = [] }: Reply, model: string, nextId: () => number) {
+  const content = [
+    ...(text ? [{ type: 'text', text }] : []),
+    ...calls.map(({ tool, args = {} }) => ({
+      type: 'tool_use',
+      id: `toolu_${nextId()}`,
+      name: tool,
+      input: args,
+    })),
+  ];
+  const message = { id: `msg_${nextId()}`, type: 'message', role: 'assistant', model, content };
+  const usage = { input_tokens: 1000, output_tokens: 200 };
+  response.writeHead(200, { 'content-type': 'application/json' });
+  response.end(
+    JSON.stringify({ ...message, usage, stop_reason: calls.length > 0 ? 'tool_use' : 'end_turn' }),
+  );
+}
+
 async function stream(response: ServerResponse, reply: Reply, model: string, nextId: () => number) {
   const send = (type: string, fields: object = {}) =>
     response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`);
@@ -141,7 +164,7 @@ async function stream(response: ServerResponse, reply: Reply, model: string, nex
   const calls = reply.tool === undefined ? (reply.calls ?? []) : [reply as Call];
 
   response.writeHead(200, { 'content-type': 'text/event-stream' });
-  const usage = { input_tokens: 1000, output_tokens: 1 };
+  const usage = { input_tokens: reply.tokens ?? 1000, output_tokens: 1 };
   send('message_start', {
     message: { id: `msg_${nextId()}`, type: 'message', role: 'assistant', model, content: [], usage },
   });
@@ -157,7 +180,7 @@ async function stream(response: ServerResponse, reply: Reply, model: string, nex
     );
   for (const { tool, args = {} } of calls)
     block({ type: 'tool_use', id: `toolu_${nextId()}`, name: tool, input: {} }, [
-      { type: 'input_json_delta', partial_json: JSON.stringify(args) },
+      { type: 'input_json_delta', partial_json: typeof args === 'string' ? args : JSON.stringify(args) },
     ]);
   await reply.until;
   if (reply.cut) return void response.write('\n', () => response.destroy());

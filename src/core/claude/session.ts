@@ -1,0 +1,213 @@
+import { ContextOverflow, type EngineRun, RunFailure, type Turn } from '../agent/engine.ts';
+import { NO_USAGE } from '../agent/usage.ts';
+import { createBridge } from '../bridge/bridge.ts';
+import { SERVER_NAME } from '../bridge/names.ts';
+import { followStderr } from '../extensions/wire/stderr.ts';
+import { unlessAborted } from '../system/abort.ts';
+import { type Child, describeExit } from '../system/child.ts';
+import { safeErrorText } from '../system/errors.ts';
+import { oneLine } from '../system/text.ts';
+import type { CallOutcome } from '../tools/call.ts';
+import type { ToolSpec } from '../tools/tool.ts';
+import { Calls } from './calls.ts';
+import type { SystemFrame } from './frames.ts';
+import { type Launch, launchClaude } from './launch.ts';
+import { claudeName, toAnswer, toolUses } from './messages.ts';
+import { Meter } from './meter.ts';
+import { classifySubtype, type Outcome, REJECTED, reportedError, resolveSessionError } from './outcome.ts';
+import { createSessionStream, type SessionStream, type StreamTurn, type Update } from './stream.ts';
+
+export interface SessionOptions extends Launch {
+  tools: readonly ToolSpec[];
+  startLimitMs: number;
+  run: Pick<EngineRun, 'signal' | 'callTool' | 'report'>;
+  startTurn(): Turn;
+  onContextWindow(tokens: number): void;
+  /** Asked between turns, with the text of the last: whether the process still has the truth to go on from. */
+  isCurrent(lastText: string): Promise<boolean>;
+}
+
+/** How a session ends without a failure: with the whole answer, or else in need of a new process. */
+export type Ending = 'answered' | 'outdated' | 'broken off';
+
+/** Runs one process of Claude Code. A failure is thrown. */
+export async function runSession(options: SessionOptions): Promise<Ending> {
+  let session: ClaudeSession | undefined;
+  const bridge = await createBridge({
+    guarded: true,
+    tools: () => options.tools,
+    call: async ({ id }, { signal }) => session?.serve(id, signal) ?? { status: 'cancelled', content: '' },
+  });
+  try {
+    options.run.signal.throwIfAborted();
+    session = new ClaudeSession(options, await launchClaude(options, bridge));
+    return await session.finish();
+  } finally {
+    await bridge.close();
+  }
+}
+
+class ClaudeSession {
+  private readonly over = new AbortController();
+  private readonly stream: SessionStream;
+  private readonly meter: Meter;
+  private readonly calls: Calls;
+  private readonly startTimer: NodeJS.Timeout;
+  private readonly facts = { terminal: null as Outcome | null, bridgeDown: false, timedOut: false };
+  private ending: Ending = 'answered';
+  private turn: Turn | undefined;
+  private streamed = { text: '', thinking: '' };
+  private lastText = '';
+
+  constructor(
+    private readonly options: SessionOptions,
+    private readonly child: Child,
+  ) {
+    this.meter = new Meter(child.stdin);
+    this.calls = new Calls(options.run, () =>
+      this.betweenTurns().catch((error: unknown) => this.halt(error)),
+    );
+    this.startTimer = setTimeout(() => this.end({ timedOut: true }), options.startLimitMs);
+    this.stream = createSessionStream({
+      onTurn: (turn) => this.endTurn(turn),
+      onUpdate: (update) => (this.over.signal.aborted ? undefined : this.take(update)),
+      onReply: (reply) => this.meter.replied(reply),
+      onHalt: (error) => this.halt(error),
+      turnCap: options.maxTurns,
+      onLimit: () => this.end({ terminal: classifySubtype('error_max_turns') }),
+    });
+    child.stdout.on('data', (chunk: Buffer) => this.stream.feed(chunk));
+  }
+
+  async finish(): Promise<Ending> {
+    const { child, stream, calls, meter, facts } = this;
+    const { run, env } = this.options;
+    const lastWords = followStderr(child.stderr, () => undefined);
+    await unlessAborted(child.exited, run.signal).catch((error: unknown) => this.halt(error));
+    const exit = await child.exited;
+    clearTimeout(this.startTimer);
+    await stream.end();
+
+    const { final } = stream;
+    if (final) meter.count(final);
+    const cost = meter.bill();
+    if (cost > 0) run.report({ type: 'usage', usage: { ...NO_USAGE, cost } });
+    if (this.ending !== 'answered') return this.ending;
+
+    const died = [`Claude Code ${describeExit(exit)} without a result.`, lastWords()].join(' ').trim();
+    const { stopReason, error } = resolveSessionError({
+      ...facts,
+      // A call that was cut off by the death of the process says nothing of the bridge.
+      attempted: final ? stream.attempted - calls.refused : 0,
+      served: calls.served,
+      reported: final ? reportedError(final) : died,
+      subtype: final?.subtype,
+    });
+    if (stopReason === 'done') return 'answered';
+    const message = env.ANTHROPIC_API_KEY ? error.replaceAll(env.ANTHROPIC_API_KEY, '[key]') : error;
+    throw /prompt is too long/i.test(error)
+      ? new ContextOverflow(message)
+      : new RunFailure(stopReason, message);
+  }
+
+  async serve(id: string, cancelled: AbortSignal): Promise<CallOutcome> {
+    const outcome = this.calls.serve(id);
+    if (!this.calls.isExpected(id)) {
+      // If its answer was not streamed, nothing else marks the end of that.
+      await this.meter.ask();
+      await this.stream.flush();
+    }
+    return unlessAborted(outcome, cancelled);
+  }
+
+  private async take(update: Update): Promise<void> {
+    switch (update.type) {
+      case 'system':
+        return update.subtype === 'init' ? this.checkTools(update) : this.retrying(update);
+      case 'turn_start':
+        this.turn = this.options.startTurn();
+        this.streamed = { text: '', thinking: '' };
+        return;
+      case 'delta':
+        this.streamed[update.part] += update.text;
+        return this.turn?.delta(update.part, update.text);
+      case 'tool_result':
+        if (!(await this.calls.settle(update))) this.end({ bridgeDown: true });
+        return;
+      case 'result':
+        return this.end();
+    }
+  }
+
+  private checkTools({ tools, mcp_servers: servers }: Extract<SystemFrame, { subtype: 'init' }>): void {
+    clearTimeout(this.startTimer);
+    if (!servers.some(({ name, status }) => name === SERVER_NAME && status === 'connected'))
+      return this.end({ bridgeDown: true });
+    const offered = this.options.tools.map(({ name }) => name);
+    const dropped = oneLine(offered.filter((name) => !tools.includes(claudeName(name))).join(', '));
+    const foreign = oneLine(tools.filter((name) => !this.isOffered(name)).join(', '));
+    if (foreign) throw new Error(`Claude Code kept tools of its own, which Berth cannot guard: ${foreign}.`);
+    if (dropped)
+      throw new Error(
+        `Claude Code would not take these tools: ${dropped}. Correct their schemas, or switch them off.`,
+      );
+  }
+
+  private retrying(retry: Extract<SystemFrame, { subtype: 'api_retry' }>): void {
+    const { attempt, max_retries: retries, retry_delay_ms: delayMs, error_status: status } = retry;
+    // One more try lets Claude Code renew a login that has run out.
+    if (status === 401 && attempt > 1) throw new Error(REJECTED);
+    const error = status ? `The model answered ${status}.` : 'Claude Code could not reach the model.';
+    this.options.run.report({
+      type: 'retry',
+      attempt: attempt + 1,
+      maxAttempts: retries + 1,
+      delayMs,
+      error,
+    });
+  }
+
+  private async endTurn(said: StreamTurn): Promise<void> {
+    const { turn, meter, options } = this;
+    if (!turn) return;
+    this.turn = undefined;
+    if (!this.over.signal.aborted) await meter.ask();
+    if (meter.contextWindow) options.onContextWindow(meter.contextWindow);
+
+    const answer = toAnswer(said, options.tools, meter.bill());
+    const calls = await turn.end(answer.incomplete ? { ...answer, ...this.streamed } : answer);
+    this.lastText = answer.text;
+    if (answer.incomplete) return this.child.stdin.writable ? this.end({}, 'broken off') : undefined;
+    if (said.stopReason === 'max_tokens')
+      throw new RunFailure('length', "The answer was cut off at the model's output limit. Ask it to go on.");
+    if (said.stopReason !== 'refusal' && !answer.text.trim() && answer.toolCalls.length === 0)
+      throw new Error('The model gave an empty answer. Send a message to try again.');
+    for (const [index, { id, name }] of toolUses(said).entries()) {
+      const call = calls[index];
+      if (call) this.calls.expect(id, call, this.isOffered(name));
+    }
+  }
+
+  private isOffered(name: string): boolean {
+    return this.options.tools.some((tool) => claudeName(tool.name) === name);
+  }
+
+  private async betweenTurns(): Promise<void> {
+    this.options.run.signal.throwIfAborted();
+    if (!this.over.signal.aborted && !(await this.options.isCurrent(this.lastText))) this.end({}, 'outdated');
+  }
+
+  private halt(error: unknown): void {
+    const stopReason = error instanceof RunFailure ? error.stopReason : 'error';
+    this.end({ terminal: { stopReason, error: safeErrorText(error) } });
+  }
+
+  /** The first reason counts. The process holds nothing that the log lacks, so it is simply killed. */
+  private end(facts: Partial<ClaudeSession['facts']> = {}, ending: Ending = 'answered'): void {
+    if (this.over.signal.aborted) return;
+    this.over.abort();
+    Object.assign(this.facts, facts);
+    this.ending = ending;
+    this.child.kill();
+  }
+}

@@ -1,0 +1,172 @@
+import { inMiB, LIMITS } from '../limits.ts';
+import { LineSplitter } from '../system/lines.ts';
+import { SerialQueue } from '../system/queue.ts';
+import {
+  type Block,
+  type Frame,
+  type MessageFrame,
+  parseFrame,
+  type Reply,
+  type ResultFrame,
+  type StreamEvent,
+  type SystemFrame,
+  type Tokens,
+  type ToolResultBlock,
+} from './frames.ts';
+
+/** One message of the model, however many events it came in. */
+export interface StreamTurn {
+  model: string;
+  blocks: Block[];
+  usage: { input: number; output: number };
+  /** Absent if the message was broken off. */
+  stopReason: string | undefined;
+}
+
+export type Update =
+  | SystemFrame
+  | ResultFrame
+  | ToolResultBlock
+  | { type: 'turn_start' }
+  | { type: 'delta'; part: 'text' | 'thinking'; text: string };
+
+export interface StreamOptions {
+  /** These two are awaited one at a time, in the order of the stream. A call's result follows its turn. */
+  onTurn: (turn: StreamTurn) => void | Promise<void>;
+  onUpdate?: (update: Update) => void | Promise<void>;
+  /** Does not wait in that line, so `onTurn` may wait for a reply. */
+  onReply?: (reply: Reply) => void;
+  /** One of the first two threw, or a line was too long. */
+  onHalt: (error: unknown) => void;
+  /** Should `--max-turns` ever stop working, `onLimit` is called once, as a turn past this many begins. */
+  turnCap?: number;
+  onLimit?: () => void;
+}
+
+interface OpenTurn extends Omit<StreamTurn, 'usage'> {
+  id: string | undefined;
+  /** Its end will be marked. Otherwise only what comes next shows that it is over. */
+  streamed: boolean;
+  tokens: Tokens;
+  results: ToolResultBlock[];
+}
+
+/** The model of a message that Claude Code wrote itself, to tell of an error. */
+const SYNTHETIC = '<synthetic>';
+
+/** Reads Claude Code's output. Framing never waits, so a slow listener cannot tear a line. */
+export function createSessionStream(options: StreamOptions): SessionStream {
+  return new SessionStream(options);
+}
+
+export class SessionStream {
+  turnCount = 0;
+  /** How many calls the model has made. */
+  attempted = 0;
+  final: ResultFrame | undefined;
+  private open: OpenTurn | undefined;
+  private readonly drain = new SerialQueue();
+  private readonly lines = new LineSplitter(LIMITS.frameBytes, {
+    line: (line) => this.take(parseFrame(line)),
+    overflow: () =>
+      this.options.onHalt(new Error(`Claude Code wrote a line of over ${inMiB(LIMITS.frameBytes)}.`)),
+  });
+
+  constructor(private readonly options: StreamOptions) {}
+
+  feed(chunk: Buffer | string): void {
+    this.lines.push(typeof chunk === 'string' ? Buffer.from(chunk) : chunk);
+  }
+
+  /** Resolves once the listeners have had everything so far. A turn that was not streamed is taken to be over. */
+  flush(): Promise<void> {
+    if (!this.open?.streamed) this.closeTurn();
+    return this.drain.run(() => Promise.resolve());
+  }
+
+  /** `flush`, when nothing more will come. */
+  end(): Promise<void> {
+    this.lines.end();
+    this.closeTurn();
+    return this.flush();
+  }
+
+  private take(frame: Frame | undefined): void {
+    switch (frame?.type) {
+      case 'stream_event':
+        return this.takeEvent(frame.event);
+      case 'assistant':
+        return this.takeBlocks(frame.message);
+      case 'user':
+        if (this.open) this.open.results.push(...frame.message.content);
+        else frame.message.content.forEach(this.tell);
+        return;
+      case 'result':
+        this.closeTurn();
+        this.final = frame;
+        return this.tell(frame);
+      case 'system':
+        return this.tell(frame);
+      case 'control_response':
+        return this.options.onReply?.(frame.response);
+      case undefined:
+    }
+  }
+
+  private takeEvent(event: StreamEvent): void {
+    const { open } = this;
+    if (event.type === 'message_start') this.openTurn(event.message, true);
+    else if (event.type === 'message_stop') this.closeTurn();
+    else if (open && event.type === 'message_delta') {
+      open.stopReason = event.delta.stop_reason ?? undefined;
+      const counted = Object.entries(event.usage ?? {}).filter(([, count]) => count);
+      Object.assign(open.tokens, Object.fromEntries(counted));
+    } else if (open && event.type === 'content_block_delta')
+      for (const part of ['text', 'thinking'] as const) {
+        const text = event.delta[part];
+        if (text) this.tell({ type: 'delta', part, text });
+      }
+  }
+
+  /** Each block comes as an event of its own, which repeats the message's id and usage. */
+  private takeBlocks(message: MessageFrame): void {
+    if (message.model === SYNTHETIC) return;
+    const { open } = this;
+    const turn =
+      open && message.id !== undefined && open.id === message.id ? open : this.openTurn(message, false);
+    turn.blocks.push(...message.content);
+    turn.stopReason = message.stop_reason ?? turn.stopReason;
+    this.attempted += message.content.filter(({ type }) => type === 'tool_use').length;
+  }
+
+  private openTurn({ id, model, usage }: MessageFrame, streamed: boolean): OpenTurn {
+    this.closeTurn();
+    const { turnCap, onLimit } = this.options;
+    if (this.turnCount++ === turnCap && onLimit) this.forward(onLimit);
+    this.tell({ type: 'turn_start' });
+    const stopReason = streamed ? undefined : 'end_turn';
+    return (this.open = { id, model, streamed, stopReason, tokens: { ...usage }, blocks: [], results: [] });
+  }
+
+  private closeTurn(): void {
+    if (!this.open) return;
+    const { model, blocks, stopReason, tokens, results } = this.open;
+    this.open = undefined;
+    const cached = (tokens.cache_read_input_tokens ?? 0) + (tokens.cache_creation_input_tokens ?? 0);
+    const usage = { input: (tokens.input_tokens ?? 0) + cached, output: tokens.output_tokens ?? 0 };
+    this.forward(() => this.options.onTurn({ model, blocks, usage, stopReason }));
+    results.forEach(this.tell);
+  }
+
+  private readonly tell = (update: Update): void => this.forward(() => this.options.onUpdate?.(update));
+
+  private forward(job: () => void | Promise<void>): void {
+    void this.drain.run(async () => {
+      try {
+        await job();
+      } catch (error) {
+        this.options.onHalt(error);
+      }
+    });
+  }
+}
