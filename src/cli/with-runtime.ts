@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { EngineChoice } from '../core/claude/choice.ts';
 import { berthHome, folderStorage } from '../core/config/paths.ts';
 import { FileKvStore } from '../core/extensions/kv.ts';
 import type { Frontend } from '../core/frontend.ts';
@@ -28,12 +29,11 @@ export const PERMISSION_OPTIONS = {
   'allow-all': { type: 'boolean', help: 'Approve every call; deny rules and guards still apply' },
 } as const;
 
-interface RuntimeFlags {
+interface RuntimeFlags extends EngineChoice {
   verbose?: boolean;
   allow?: string[];
   'allow-all'?: boolean;
   'read-only'?: boolean;
-  model?: string;
   maxTurns?: number;
   /** Read the project's files as if the folder were trusted. */
   assumeTrust?: boolean;
@@ -54,7 +54,7 @@ export async function withRuntime(
     frontend: await terminalFrontend(flags),
     env: process.env,
     ripgrep: bundledRipgrep(),
-    session: { model: flags.model, grants: flags.allow, maxTurns: flags.maxTurns },
+    session: { model: flags.model, engine: flags.engine, grants: flags.allow, maxTurns: flags.maxTurns },
   });
 
   const interrupted = new AbortController();

@@ -1,6 +1,7 @@
 import { realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import type { Engine } from './agent/engine.ts';
 import type { KeptSession } from './agent/journal.ts';
 import { KeyRing } from './agent/models/key-ring.ts';
 import { Models } from './agent/models/models.ts';
@@ -9,6 +10,8 @@ import { Session, type SessionOptions } from './agent/session.ts';
 import { SpendingCap } from './agent/spending-cap.ts';
 import { Changes } from './changes/changes.ts';
 import { type Mode, permissionsIn } from './changes/mode.ts';
+import { chosenModel, type EngineChoice } from './claude/choice.ts';
+import { engineByModel } from './claude/engines.ts';
 import { Configuration } from './config/configuration.ts';
 import { berthHome, projectScope } from './config/paths.ts';
 import { ProblemError } from './config/problem.ts';
@@ -44,7 +47,7 @@ export interface RuntimeOptions {
   /** The path of the ripgrep binary. */
   ripgrep: string;
   /** The command line's flags. */
-  session?: Pick<SessionOptions, 'grants' | 'maxTurns'> & { model?: string };
+  session?: Pick<SessionOptions, 'grants' | 'maxTurns'> & EngineChoice;
 }
 
 /** Berth for one workspace: wires the core together. Both frontends start here. */
@@ -70,6 +73,7 @@ export class Runtime {
   private readonly frontend: Frontend;
   private readonly approvals: Approvals;
   private readonly gate: Gate;
+  private readonly engine: Engine;
   private readonly configLoads = new SerialQueue();
   private chosenMode: Mode = 'ask';
   private projectFolders: readonly string[] = [];
@@ -94,6 +98,7 @@ export class Runtime {
       secrets: frontend.secrets,
       external: frontend.models,
     });
+    this.engine = engineByModel(this.models, env);
     this.extensions = new ExtensionRoster({
       config: this.config,
       approvals: this.approvals,
@@ -151,7 +156,7 @@ export class Runtime {
       models: this.models,
       mcp: this.mcp,
       hooks: () => this.extensions.host,
-      engine: async () => (await import('./agent/native/engine.ts')).nativeEngine(this.models),
+      engine: () => Promise.resolve(this.engine),
       ready: () => this.ready().then(() => this.mcp.ready()),
       model: () => this.session.model,
     });
@@ -304,7 +309,7 @@ export class Runtime {
 
   private createSession(kept: KeptSession): Session {
     const cap = new SpendingCap(() => this.config.settings.spendingCap, this.frontend.ui);
-    const { model, ...limits } = this.options.session ?? {};
+    const { model, engine, ...limits } = this.options.session ?? {};
     const session: Session = new Session(
       {
         ...limits,
@@ -312,9 +317,9 @@ export class Runtime {
         gate: this.gate,
         catalog: this.catalog,
         hooks: () => this.extensions.host,
-        engine: async () => (await import('./agent/native/engine.ts')).nativeEngine(this.models),
+        engine: () => Promise.resolve(this.engine),
         ready: (occasion) => (occasion === 'prompt' ? this.readyForPrompt(session) : this.ready()),
-        model: () => model ?? this.config.settings.model,
+        model: () => chosenModel({ model, engine }, this.config.settings),
         readOnly: () => this.mode === 'read-only',
         approve: this.frontend.approve,
         checkSpending: (signal) => cap.check(session, signal),

@@ -20,7 +20,7 @@ export const run = defineCommand({
       value: 'P/ID',
       help: 'The provider and model, in place of "model" in config.json',
     },
-    engine: { type: 'string', value: 'native', help: 'What runs the agent loop' },
+    engine: { type: 'string', value: 'native|claude', help: "Berth's own agent loop, or your Claude Code" },
     ...PERMISSION_OPTIONS,
     'read-only': { type: 'boolean', help: 'Offer only tools that change nothing' },
     'max-turns': { type: 'string', value: 'N', help: 'Stop after N model turns (default 200)' },
@@ -30,15 +30,16 @@ export const run = defineCommand({
     ...VERBOSE_OPTION,
   },
   async run(words, flags) {
-    if (flags.engine !== undefined && flags.engine !== 'native')
-      throw new UsageError('--engine must be native');
+    const { engine } = flags;
+    if (engine !== undefined && engine !== 'native' && engine !== 'claude')
+      throw new UsageError('--engine must be native or claude');
     if (flags.continue && flags.resume !== undefined)
       throw new UsageError('give --continue or --resume, not both');
     const maxTurns = turnCap(flags['max-turns']);
     const prompt = words.length > 0 ? words.join(' ') : await readPrompt();
     if (!prompt.trim()) throw new UsageError('the prompt is empty');
 
-    return withRuntime({ ...flags, maxTurns }, async (runtime, signal) => {
+    return withRuntime({ ...flags, engine, maxTurns }, async (runtime, signal) => {
       if (flags.continue) await runtime.resumeSession(await latest(runtime.sessions));
       if (flags.resume !== undefined) await runtime.resumeSession(await runtime.sessions.find(flags.resume));
       const { session } = runtime;

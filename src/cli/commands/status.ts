@@ -1,3 +1,4 @@
+import { inactiveHooks } from '../../core/claude/choice.ts';
 import { describeProblem } from '../../core/config/problem.ts';
 import { type ExtensionEntry, STATE_LABELS } from '../../core/extensions/roster/entry.ts';
 import type { Runtime } from '../../core/runtime.ts';
@@ -53,7 +54,19 @@ function asJson(
         blocking,
         lastError = null,
       } = entry;
-      return { name, version, scope, state, dir, tools, commands, hooks, blocking, error: lastError };
+      return {
+        name,
+        version,
+        scope,
+        state,
+        dir,
+        tools,
+        commands,
+        hooks,
+        inactiveHooks: inactiveHooks(session.model, hooks),
+        blocking,
+        error: lastError,
+      };
     }),
     ...serversAsJson(mcp),
   };
@@ -74,15 +87,20 @@ function asText(runtime: Runtime, modelError: string | undefined): string[] {
     ),
     ...config.problems.map((problem) => indent(describeProblem(problem))),
     extensions.entries.length > 0 ? 'Extensions:' : 'Extensions: none',
-    ...extensions.entries.flatMap(describeExtension),
+    ...extensions.entries.flatMap((entry) => describeExtension(entry, session.model)),
     ...describeServers(runtime),
     ...(isWaiting ? ['', 'Run "berth trust" to review what is waiting.'] : []),
   ];
 }
 
-function describeExtension(entry: ExtensionEntry): string[] {
+function describeExtension(entry: ExtensionEntry, model: string | undefined): string[] {
   const { name, version, scope, state, tools, commands, hooks, lastError, blocking } = entry;
-  const lists = { tools, commands: commands.map((command) => `${name}.${command.name}`), hooks };
+  const lists = {
+    tools,
+    commands: commands.map((command) => `${name}.${command.name}`),
+    hooks,
+    'inactive on Claude Code': inactiveHooks(model, hooks),
+  };
   const details = [
     ...Object.entries(lists).map(
       ([label, items]) => items.length > 0 && `${label}: ${oneLine(items.join(', '), Infinity)}`,

@@ -33,10 +33,15 @@ export interface EngineRun {
   takeSteering(): Promise<string[]>;
   /** For before each request after the first. It may ask the user, and throws if no more may be spent. */
   checkSpending(): Promise<void>;
+  /** How many more answers the turn cap allows. Throws if none. */
+  turnsLeft(): number;
   /** Begins one answer of the model. Throws past the turn cap. */
   startTurn(model: string, contextWindow?: number): Turn;
-  /** Makes a call that `Turn.end` returned. Calls may be made all at once: the run orders them. Never rejects. */
-  callTool(call: ToolCall): Promise<CallOutcome>;
+  /**
+   * Makes a call that `Turn.end` returned. Calls may be made all at once: the run orders them. Never rejects.
+   * With `refusal`, the engine has already given the model that error, and the call is only recorded.
+   */
+  callTool(call: ToolCall, refusal?: string): Promise<CallOutcome>;
   report(event: Extract<SessionEvent, { type: 'retry' | 'notice' | 'compaction' | 'usage' }>): void;
 }
 

@@ -116,15 +116,19 @@ export class Run implements EngineRun {
     this.session.log.record(event);
   }
 
-  startTurn(model: string, contextWindow?: number): Turn {
-    this.signal.throwIfAborted();
+  turnsLeft(): number {
     const { maxTurns = DEFAULT_MAX_TURNS } = this.session.options;
     if (this.turns >= maxTurns)
       throw new RunFailure(
         'max_turns',
         `Stopped at the limit of ${plural(maxTurns, 'turn')}, with work left.`,
       );
+    return maxTurns - this.turns;
+  }
 
+  startTurn(model: string, contextWindow?: number): Turn {
+    this.signal.throwIfAborted();
+    this.turnsLeft();
     const id = uuidv7();
     this.report({ type: 'message_start', id, model, contextWindow });
     return {
@@ -137,7 +141,7 @@ export class Run implements EngineRun {
     };
   }
 
-  callTool(call: ToolCall): Promise<CallOutcome> {
+  callTool(call: ToolCall, refusal?: string): Promise<CallOutcome> {
     const readOnly = this.session.options.catalog.get(call.tool)?.readOnly ?? false;
     return this.order.run(readOnly, async () => {
       // A signal for each call, since Node warns of a leak at ten listeners on one.
@@ -145,6 +149,7 @@ export class Run implements EngineRun {
         call,
         AbortSignal.any([this.signal]),
         this.asCaller(),
+        refusal,
       );
       const trip = this.spinGuard.observe(call, outcome);
       if (trip) this.ending.abort(new RunFailure(trip.stopReason, trip.error));

@@ -37,7 +37,7 @@ export class SessionTools {
     this.grants = new Set(options.grants);
   }
 
-  callForModel(call: ToolCall, signal: AbortSignal, session: CallingSession): Promise<CallOutcome> {
+  callForModel(call: ToolCall, signal: AbortSignal, session: CallingSession, refusal?: string): Promise<CallOutcome> {
     const agent: CallingAgent = {
       deferredTools: () => this.offer.deferred(),
       session,
@@ -47,6 +47,7 @@ export class SessionTools {
       },
     };
     return this.recorded(call, { callerName: 'agent' }, signal, async (options) => {
+      if (refusal !== undefined) return { status: 'error', content: refusal };
       if (this.offer.isSwitchedOff(call.tool))
         return { status: 'denied', content: `${call.tool} is switched off. Use only the tools on offer.` };
       return this.options.gate.call(call, {

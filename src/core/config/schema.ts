@@ -42,7 +42,7 @@ const castSchema = z.strictObject({ plan: modelSchema, build: modelSchema, revie
 export const configSchema = z.object({
   $schema: z.string().optional(),
   model: modelSchema.optional(),
-  engine: z.enum(['native']).optional(),
+  engine: z.enum(['native', 'claude']).optional(),
   providers: recordOf(providerSchema).default({}),
   /** In US dollars, for each chat. */
   spendingCap: z.number().positive().optional(),

@@ -5,6 +5,7 @@ import { referencedVariables } from './variables.ts';
 /** What approving a project's settings would allow, in plain words. */
 export function summarizeSettings({
   model,
+  engine,
   providers,
   permissions,
   mcpTools,
@@ -30,6 +31,7 @@ export function summarizeSettings({
     ...Object.entries(casts).flatMap(([name, stages]) =>
       listed(`Gives the cast ${name} the models`, Object.values(stages)),
     ),
+    ...listed('Uses the engine', engine ? [engine] : []),
     ...endpoints,
     ...listed('Allows without asking', permissions.allow),
     ...listed('Denies', permissions.deny),

@@ -12,7 +12,7 @@ import type { TaskRequest, TaskResult } from './request.ts';
 
 export interface SubagentsOptions extends ChildParts {
   config: Pick<Configuration, 'settings'>;
-  models: Pick<Models, 'resolve'>;
+  models: Pick<Models, 'check'>;
   mcp: Pick<McpServers, 'select'>;
   /** What a child with no parent waits for. A parent has already. */
   ready: () => Promise<void>;
@@ -85,7 +85,9 @@ export class Subagents {
       throw new ConfigError(
         'Subagents run on Berth\'s own engine, and it has no model. Set "model" in config.json.',
       );
-    return (await models.resolve(ref)).ref;
+    const problem = await models.check(ref);
+    if (problem) throw new ConfigError(problem);
+    return ref;
   }
 
   private partsFor({ grants = [] }: TaskRequest): ChildParts {

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
+import { inactiveHooks } from '../../core/claude/choice.ts';
 import type { ProjectConfig } from '../../core/config/configuration.ts';
 import { describeProblem, type Problem } from '../../core/config/problem.ts';
 import {
@@ -65,20 +66,26 @@ export function fileAtLine(file: string, line = 1): [vscode.Uri, vscode.TextDocu
 export function rowsOf(runtime: Runtime): Row[] {
   const { config, extensions, workspace, catalog } = runtime;
   const descriptions = new Map(catalog.list().map(({ name, description }) => [name, description]));
+  const inactive = inactiveHooks(runtime.session.model);
   const placeOf = (path: string): string => {
     const folder = workspace.folders.length > 1 && vscode.workspace.getWorkspaceFolder(vscode.Uri.file(path));
     return folder ? folder.name : 'project';
   };
   return [
     ...extensions.entries.map((entry) =>
-      extensionRow(entry, entry.scope === 'user' ? 'user' : placeOf(entry.dir), descriptions),
+      extensionRow(entry, entry.scope === 'user' ? 'user' : placeOf(entry.dir), descriptions, inactive),
     ),
     ...config.projects.map((project) => settingsRow(project, placeOf(project.file))),
     ...config.problems.map((problem) => ({ ...problemRow(problem), needsAttention: true })),
   ];
 }
 
-function extensionRow(entry: ExtensionEntry, place: string, descriptions: ReadonlyMap<string, string>): Row {
+function extensionRow(
+  entry: ExtensionEntry,
+  place: string,
+  descriptions: ReadonlyMap<string, string>,
+  inactive: readonly string[],
+): Row {
   const { name, dir, version, state, blocking, lastError, problem } = entry;
   const stateLabel = blocking ? `blocking tool calls · ${STATE_LABELS[state]}` : STATE_LABELS[state];
   const tooltip = [`${name} ${version ?? ''}`, dir, stateLabel, lastError ?? []].flat().join('\n');
@@ -99,7 +106,7 @@ function extensionRow(entry: ExtensionEntry, place: string, descriptions: Readon
     needsAttention: blocking || isWaiting(entry) || state === 'invalid' || state === 'failed',
     children: [
       ...(problem ? [problemRow(problem)] : lastError ? [errorRow(entry, lastError)] : []),
-      ...offerRows(entry, descriptions),
+      ...offerRows(entry, descriptions, inactive),
     ],
   };
 }
@@ -107,6 +114,7 @@ function extensionRow(entry: ExtensionEntry, place: string, descriptions: Readon
 function offerRows(
   { name, commands, tools, hooks }: ExtensionEntry,
   descriptions: ReadonlyMap<string, string>,
+  inactive: readonly string[],
 ): Row[] {
   return [
     ...commands.map((command) => ({
@@ -128,8 +136,8 @@ function offerRows(
     ...hooks.map((hook) => ({
       key: `hook ${hook}`,
       label: hook,
-      description: 'hook',
-      icon: icon('symbol-event'),
+      description: inactive.includes(hook) ? 'inactive on Claude Code' : 'hook',
+      icon: inactive.includes(hook) ? STATE_ICONS.disabled : icon('symbol-event'),
     })),
   ];
 }

@@ -1,7 +1,9 @@
 import { EXTERNAL_PROVIDER, KNOWN_PROVIDERS } from '../../core/agent/models/providers.ts';
+import { chosenModel, claudeModelId } from '../../core/claude/choice.ts';
 import type { Runtime } from '../../core/runtime.ts';
 import { safeErrorText } from '../../core/system/errors.ts';
 import { notify, plainLabel } from '../plain-text.ts';
+import { fromClaudeCode } from './claude-code.ts';
 import { ProviderSetup } from './provider-setup.ts';
 import { askAddress, askProviderName, askWayForward, modelItems, pick, whileWaiting } from './questions.ts';
 
@@ -11,7 +13,9 @@ export async function selectModel(runtime: Runtime): Promise<boolean> {
     const ref = await chooseModel(runtime);
     if (!ref) return false;
     await runtime.config.set(['model'], ref);
-    const inForce = runtime.config.settings.model;
+    const engine = claudeModelId(ref) === undefined ? 'native' : 'claude';
+    if (engine !== (runtime.config.settings.engine ?? 'native')) await runtime.config.set(['engine'], engine);
+    const inForce = chosenModel({}, runtime.config.settings);
     // A project's settings, or a choice made for this chat alone, would otherwise win.
     if (runtime.session.model !== ref) runtime.session.setModel(ref);
     void (inForce === ref
@@ -37,6 +41,11 @@ async function chooseModel(runtime: Runtime): Promise<string | undefined> {
     choose: () => fromProvider(runtime, name),
   }));
   const others = [
+    {
+      label: 'Claude Code',
+      description: 'your own claude, with its login',
+      choose: () => fromClaudeCode(runtime),
+    },
     {
       label: 'VS Code',
       description: "Copilot's models, and those of other extensions",

@@ -1,3 +1,4 @@
+import { claudeModelId } from '../../claude/choice.ts';
 import { ConfigError } from '../../config/problem.ts';
 import type { ProviderConfig } from '../../config/schema.ts';
 import { expandVariables, referencedVariables } from '../../config/variables.ts';
@@ -47,7 +48,9 @@ export class Models {
   }
 
   /** What stands in the way of using this model, and how to mend it. */
-  check(ref: string | undefined): Promise<string | undefined> {
+  async check(ref: string | undefined): Promise<string | undefined> {
+    if (claudeModelId(ref) !== undefined)
+      return (await import('../../claude/program.ts')).claudeProblem(this.options.env);
     return this.resolve(ref).then(() => undefined, safeErrorText);
   }
 
