@@ -70,6 +70,7 @@ export class ClaudeEngine implements Engine {
         run.startTurn(claudeModel(common.model), this.contextWindows.get(claudeModel(common.model))),
       isCurrent: async (lastText) => {
         run.turnsLeft();
+        await run.checkSpending();
         const rewritten = run.conversation().findLast(({ role }) => role === 'assistant')?.text !== lastText;
         const steered = (await run.takeSteering()).length > 0;
         return !steered && !rewritten && setup() === atStart && (wasFull || !this.isFull(run));

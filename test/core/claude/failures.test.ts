@@ -53,7 +53,7 @@ test('a call that Claude Code refuses is a failed call: it is not run, and the b
   expect(await session.prompt('Go')).toMatchObject({ text: 'Done.', error: null });
   expect(
     all('tool_end')
-      .map(({ status }) => status)
+      .map(({ status }) => String(status))
       .sort(),
   ).toEqual(['error', 'error', 'error', 'error', 'ok']);
   expect(toolResults(claude.requests[1])[0]).toContain('No such tool');
