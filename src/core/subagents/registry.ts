@@ -81,10 +81,7 @@ export class Subagents {
     const { config, models } = this.options;
     const usual = parent ? parent.model : this.options.model();
     const ref = modelId || (stage && modelForStage(stage, config.settings)) || usual;
-    if (!ref)
-      throw new ConfigError(
-        'Subagents run on Berth\'s own engine, and it has no model. Set "model" in config.json.',
-      );
+    if (!ref) throw new ConfigError('The subagent has no model. Set "model" in config.json.');
     const problem = await models.check(ref);
     if (problem) throw new ConfigError(problem);
     return ref;
