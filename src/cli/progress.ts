@@ -3,6 +3,7 @@ import type { Session } from '../core/agent/session.ts';
 import { oneLine, plural } from '../core/system/text.ts';
 import { summarizeArguments } from '../core/tools/summary.ts';
 import { endLine, indent, note, print, printPart, warn } from './output.ts';
+import { TaskLines } from './task-lines.ts';
 
 type View = (event: SessionEvent) => void;
 
@@ -23,8 +24,10 @@ export function followSession(session: Session, view: View): () => Promise<RunRe
 /** For a person: the answer on stdout, and the rest on stderr. A pipe gets the final answer alone. */
 export function progressView(): View {
   const live = process.stdout.isTTY;
+  const tasks = new TaskLines();
   let streamed = false;
   return (event) => {
+    tasks.apply(event);
     if (event.type === 'message_delta' && event.part === 'text' && live) {
       streamed = true;
       printPart(event.text);

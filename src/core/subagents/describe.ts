@@ -1,0 +1,24 @@
+import { plural } from '../system/text.ts';
+import { isLive, STATUS_LABELS, type TaskProgress } from './progress.ts';
+
+/** A child in one line, with what matters most first, since the end may be cut off. */
+export function describeProgress(progress: TaskProgress): string {
+  const { status, currentTool, toolCount, turnDepth, elapsedMs, usage, model } = progress;
+  if (status === 'queued') return `${STATUS_LABELS.queued} · ${model}`;
+  return [
+    STATUS_LABELS[status],
+    isLive(status) && currentTool,
+    duration(elapsedMs),
+    plural(toolCount, 'call'),
+    plural(turnDepth, 'turn'),
+    usage.cost > 0 && `$${usage.cost.toFixed(4)}`,
+    model,
+  ]
+    .filter(Boolean)
+    .join(' · ');
+}
+
+function duration(ms: number): string {
+  const seconds = Math.floor(ms / 1000);
+  return seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
+}

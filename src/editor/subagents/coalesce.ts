@@ -1,0 +1,25 @@
+import type * as vscode from 'vscode';
+
+const DELAY_MS = 150;
+
+/** Gathers changed things, and hands them over together a moment after the first. */
+export class Coalescer<T> implements vscode.Disposable {
+  private readonly changed = new Set<T>();
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly flush: (changed: T[]) => void) {}
+
+  add(thing: T): void {
+    this.changed.add(thing);
+    this.timer ??= setTimeout(() => {
+      const changed = [...this.changed];
+      this.changed.clear();
+      this.timer = undefined;
+      this.flush(changed);
+    }, DELAY_MS);
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+  }
+}

@@ -1,0 +1,83 @@
+import * as vscode from 'vscode';
+import type { Runtime } from '../../core/runtime.ts';
+import { Child } from '../../core/subagents/child.ts';
+import { describeProgress } from '../../core/subagents/describe.ts';
+import { isLive } from '../../core/subagents/progress.ts';
+import { oneLine } from '../../core/system/text.ts';
+import { register } from '../commands.ts';
+import { notify } from '../plain-text.ts';
+import { choice, inTurn, pickOne, typeText } from '../quick-input.ts';
+import { SubagentDocuments } from './documents.ts';
+import type { Node } from './items.ts';
+import { SubagentsView } from './view.ts';
+
+/** A menu passes its row, a click or the chat a child's id, and the palette nothing. */
+type Target = Node | string | undefined;
+
+/** The Subagents view and its commands. */
+export function showSubagents(runtime: Runtime): vscode.Disposable {
+  const { subagents } = runtime;
+  const view = new SubagentsView(runtime);
+  const find = (id: string): Child | undefined => view.children.find((child) => child.id === id);
+  const documents = new SubagentDocuments(find);
+  const live = (): Child[] => subagents.activeChildren().flatMap((id) => find(id) ?? []);
+
+  const childOf = async (target: Target, title: string, among: Child[]): Promise<Child | undefined> => {
+    if (target instanceof Child) return target;
+    if (typeof target !== 'string') return pickChild(title, among);
+    const child = find(target);
+    if (!child) void notify('info', 'That subagent is no longer listed.');
+    return child;
+  };
+
+  return vscode.Disposable.from(
+    view,
+    documents,
+    register('berth.runSubagent', async () => {
+      const prompt = await ask('Run Subagent', 'What should it find out? It can only read and search.');
+      if (!prompt) return;
+      void vscode.commands.executeCommand('berth.subagents.focus');
+      const child = find((await subagents.run({ prompt })).details.sessionId);
+      if (child) await documents.show(child, 'Answer');
+    }),
+    register('berth.steerSubagent', async (target: Target) => {
+      const child = await childOf(target, 'Steer Subagent', live());
+      const message = child && (await ask(`Steer: ${nameOf(child)}`, 'It reads this before its next step'));
+      if (message && !subagents.steerChild(child.id, message))
+        void notify('warn', `"${nameOf(child)}" had ended, so it did not get your message: ${message}`);
+    }),
+    register('berth.wrapUpSubagent', async (target: Target) => {
+      const running = live().filter(({ progress }) => progress.status === 'running');
+      const child = await childOf(target, 'Wrap Up Subagent', running);
+      if (child && !child.wrapUp() && !isLive(child.progress.status))
+        void notify('info', `"${nameOf(child)}" has already ended.`);
+    }),
+    register('berth.stopSubagent', async (target: Target) =>
+      (await childOf(target, 'Stop Subagent', live()))?.stop(),
+    ),
+    register('berth.openSubagentTranscript', async (target: Target) => {
+      const child = await childOf(target, 'Open Subagent Transcript', view.children);
+      if (child) await documents.show(child, 'Transcript');
+    }),
+    register('berth.clearSubagents', () => view.clearFinished()),
+  );
+}
+
+async function ask(title: string, placeholder: string): Promise<string | undefined> {
+  return (await inTurn(() => typeText({ title, placeholder })))?.trim();
+}
+
+async function pickChild(title: string, children: Child[]): Promise<Child | undefined> {
+  if (children.length === 0) {
+    void notify('info', 'No subagent is running.');
+    return undefined;
+  }
+  const choices = children.map((child) =>
+    choice(child, child.request.prompt, undefined, describeProgress(child.progress)),
+  );
+  return inTurn(() => pickOne({ title, placeholder: 'Which one?' }, choices));
+}
+
+function nameOf({ request }: Child): string {
+  return oneLine(request.prompt, 60);
+}

@@ -1,0 +1,91 @@
+import * as vscode from 'vscode';
+import type { Runtime } from '../../core/runtime.ts';
+import { Child } from '../../core/subagents/child.ts';
+import { isLive } from '../../core/subagents/progress.ts';
+import { plural } from '../../core/system/text.ts';
+import { Coalescer } from './coalesce.ts';
+import { type Family, type Node, pendingNodes, treeItem } from './items.ts';
+
+const CLOCK_TICK_MS = 1000;
+
+/** The Subagents view. It keeps the children that have left the registry, until they are cleared. */
+export class SubagentsView implements vscode.TreeDataProvider<Node>, vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<Node[] | undefined>();
+  readonly onDidChangeTreeData = this.changed.event;
+  private readonly view = vscode.window.createTreeView('berth.subagents', { treeDataProvider: this });
+  /** `undefined` stands for the whole tree. */
+  private readonly stale = new Coalescer<Child | undefined>((children) => this.refresh(children));
+  private readonly unsubscribe: () => void;
+  private families: Family[] = [];
+  private clock: NodeJS.Timeout | undefined;
+
+  constructor(private readonly runtime: Runtime) {
+    this.unsubscribe = runtime.subagents.onChild((child) => this.add(child));
+  }
+
+  get children(): Child[] {
+    return this.families.flatMap(({ children }) => children);
+  }
+
+  clearFinished(): void {
+    for (const family of this.families)
+      family.children = family.children.filter(({ progress }) => isLive(progress.status));
+    this.families = this.families.filter(({ children }) => children.length > 0);
+    this.stale.add(undefined);
+  }
+
+  getChildren(node?: Node): Node[] {
+    if (!node) return this.families;
+    if (node instanceof Child) return pendingNodes(node);
+    return 'children' in node ? node.children : [];
+  }
+
+  getTreeItem(node: Node): vscode.TreeItem {
+    return treeItem(node);
+  }
+
+  dispose(): void {
+    this.unsubscribe();
+    clearTimeout(this.clock);
+    vscode.Disposable.from(this.stale, this.view, this.changed).dispose();
+  }
+
+  /** The family that last had a child comes first. */
+  private add(child: Child): void {
+    const id = child.request.parent?.id ?? 'no parent';
+    const family = this.families.find((each) => each.id === id) ?? { id, title: '', children: [] };
+    family.title ||= this.parentTitle(child);
+    family.children.push(child);
+    this.families = [family, ...this.families.filter((other) => other !== family)];
+    child.onChange(() => this.stale.add(child));
+    this.stale.add(undefined);
+  }
+
+  private parentTitle({ request: { parent } }: Child): string {
+    const { session } = this.runtime;
+    if (!parent) return 'Started directly';
+    const prompt = session.events.find((event) => event.type === 'user_message');
+    return (parent.id === session.id && prompt?.text) || 'Agent';
+  }
+
+  private refresh(stale: (Child | undefined)[]): void {
+    const rows = stale.filter((child) => child !== undefined);
+    this.changed.fire(rows.length === stale.length ? rows : undefined);
+
+    const live = this.children.filter(({ progress }) => isLive(progress.status));
+    const running = live.filter(({ progress }) => progress.status !== 'queued');
+    const value = running.length;
+    this.view.badge = value > 0 ? { value, tooltip: `${plural(value, 'subagent')} running` } : undefined;
+    void vscode.commands.executeCommand(
+      'setContext',
+      'berth.subagentsFinished',
+      live.length < this.children.length,
+    );
+    if (value > 0) this.clock ??= setTimeout(() => this.tick(), CLOCK_TICK_MS);
+  }
+
+  private tick(): void {
+    this.clock = undefined;
+    for (const child of this.children) if (isLive(child.progress.status)) this.stale.add(child);
+  }
+}
