@@ -1,10 +1,17 @@
 // Everything that the CLI writes goes through here, so that no text from elsewhere can drive the terminal.
 import { printable } from '../core/system/text.ts';
+import { LiveLines } from './live-lines.ts';
 
 // A reader that leaves early, such as `head`, is no fault of ours.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
 
 let midLine = false;
+const live = new LiveLines(process.stderr);
+
+/** Progress that a terminal redraws in place, below the rest. Each call replaces the last. */
+export function showLive(lines: readonly string[]): void {
+  live.set(lines);
+}
 
 /** A result, on stdout. */
 export function print(text: string): void {
@@ -18,6 +25,7 @@ export function printJson(value: unknown, indent?: number): void {
 
 /** Part of a result that is still arriving. */
 export function printPart(text: string): void {
+  live.hide();
   process.stdout.write(printable(text));
   if (text) midLine = !text.endsWith('\n');
 }
@@ -34,6 +42,7 @@ export function warn(message: string): void {
 /** A question's last line, which the user's Enter ends. */
 export function notePrompt(text: string): void {
   endLine();
+  live.hide();
   process.stderr.write(printable(text));
 }
 
@@ -43,7 +52,9 @@ export function endLine(): void {
 
 function writeLine(stream: NodeJS.WriteStream, text: string): void {
   endLine();
+  live.hide();
   stream.write(printable(text.endsWith('\n') ? text : `${text}\n`));
+  live.show();
 }
 
 export function indent(text: string, by = '  '): string {

@@ -71,7 +71,7 @@ function nameIn(argument: unknown): string | undefined {
 }
 
 /** VS Code would show a failure itself, but with any link in its message alive. */
-function register<Argument>(id: string, handler: (argument: Argument) => unknown): vscode.Disposable {
+export function register<Argument>(id: string, handler: (argument: Argument) => unknown): vscode.Disposable {
   return vscode.commands.registerCommand(id, async (argument: Argument) => {
     try {
       await handler(argument);

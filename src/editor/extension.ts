@@ -15,6 +15,7 @@ import { Logs } from './logs.ts';
 import { notify, reportFailure } from './plain-text.ts';
 import { provideReadOnlyText } from './read-only-text.ts';
 import { returnToLastChat } from './sessions/last-chat.ts';
+import { showSubagents } from './subagents/commands.ts';
 import { WorkspaceWatcher } from './watcher.ts';
 
 let active: Runtime | undefined;
@@ -45,6 +46,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
         runtime.extensions.start().catch(reportFailure);
       },
     }),
+    showSubagents(runtime),
     new ExtensionsView(runtime),
     new WorkspaceWatcher(runtime, () => offerReview(runtime, context.workspaceState)),
     announceBrokenGuards(runtime),
