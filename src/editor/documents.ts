@@ -1,5 +1,7 @@
 import { realpathSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import * as vscode from 'vscode';
+import { isInside } from '../core/system/files.ts';
 import type { OpenDocuments } from '../core/tools/documents.ts';
 import { smallestEdit } from './smallest-edit.ts';
 
@@ -23,17 +25,32 @@ export const openDocuments: OpenDocuments = {
 
 function unsavedDocument(path: string): vscode.TextDocument | undefined {
   return vscode.workspace.textDocuments.find(
-    ({ isDirty, uri }) => isDirty && uri.scheme === 'file' && realPath(uri.fsPath) === path,
+    ({ isDirty, uri }) => isDirty && uri.scheme === 'file' && realPathOf(uri) === path,
   );
 }
 
 /** An open file may have been deleted. */
-function realPath(path: string): string {
+export function realPathOf({ fsPath }: vscode.Uri): string {
   try {
-    return realpathSync.native(path);
+    return realpathSync.native(fsPath);
   } catch {
-    return path;
+    return fsPath;
   }
+}
+
+/** The editor's name for a real path. It differs when a workspace folder was opened through a link. */
+export function fileUri(path: string): vscode.Uri {
+  const folder = vscode.workspace.workspaceFolders?.find(({ uri }) => isInside(realPathOf(uri), path));
+  return vscode.Uri.file(folder ? join(folder.uri.fsPath, relative(realPathOf(folder.uri), path)) : path);
+}
+
+/** VS Code can revert only the active editor, so this takes the focus. */
+export async function discardUnsaved(path: string): Promise<void> {
+  const document = unsavedDocument(path);
+  if (!document) return;
+  await vscode.window.showTextDocument(document);
+  if (vscode.window.activeTextEditor?.document === document)
+    await vscode.commands.executeCommand('workbench.action.files.revert');
 }
 
 async function save(document: vscode.TextDocument): Promise<boolean> {

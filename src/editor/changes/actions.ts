@@ -1,0 +1,64 @@
+import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
+import * as vscode from 'vscode';
+import type { Runtime } from '../../core/runtime.ts';
+import { oneLine } from '../../core/system/text.ts';
+import { fileUri } from '../documents.ts';
+import { notify, plainLabel } from '../plain-text.ts';
+import { choice, inTurn, pickOne } from '../quick-input.ts';
+import { confirmUndo, reportOutcome, shownName } from './confirm.ts';
+import type { Versions } from './versions.ts';
+
+const NOT_COVERED =
+  'Not undone: what commands did to ignored files, to git history or outside the workspace.';
+
+export async function diffChange(runtime: Runtime, versions: Versions, given?: string): Promise<void> {
+  const path = await changedPath(runtime, 'Show Changed File', given);
+  if (path === undefined) return;
+  const original = await runtime.changes.originalText(path);
+  if (original === undefined)
+    throw new Error(`${shownName(path)} was not text, so there is no diff to show.`);
+  const now = existsSync(path) ? fileUri(path) : versions.add(path, '');
+  const title = plainLabel(`${basename(path)} (changes in this chat)`);
+  await vscode.commands.executeCommand('vscode.diff', versions.add(path, original), now, title);
+}
+
+export async function revertChange(runtime: Runtime, given?: string): Promise<void> {
+  const path = await changedPath(runtime, 'Revert Changed File', given);
+  if (path === undefined) return;
+  const question = `Revert ${shownName(path)} to how it was before this chat changed it?`;
+  const confirm = confirmUndo({ question, action: 'Revert', notes: [], worthKeeping: false });
+  const outcome = await runtime.changes.revert(path, confirm);
+  if (outcome) reportOutcome(outcome);
+}
+
+/** Returns the prompt's text if it rewound. */
+export async function rewind(runtime: Runtime, promptId?: string): Promise<string | undefined> {
+  const prompts = runtime.session.events.filter((event) => event.type === 'user_message');
+  if (prompts.length === 0) return void notify('info', 'This chat has no prompt to rewind to.');
+  const choices = prompts.map((prompt, index) => choice(prompt, oneLine(prompt.text), `prompt ${index + 1}`));
+  const picking = { title: 'Rewind', placeholder: 'Go back to just before which prompt?' };
+  const prompt = promptId
+    ? prompts.find(({ id }) => id === promptId)
+    : await inTurn(() => pickOne(picking, choices.toReversed()));
+  if (!prompt) return undefined;
+
+  const question = `Rewind to before “${oneLine(prompt.text, 60)}”?`;
+  const notes = ['That prompt and all after it leave the chat.', NOT_COVERED];
+  const confirm = confirmUndo({ question, action: 'Rewind', notes, worthKeeping: true });
+  const outcome = await runtime.changes.rewind(prompt.id, confirm);
+  if (outcome) reportOutcome(outcome);
+  return outcome?.text;
+}
+
+async function changedPath({ changes }: Runtime, title: string, given?: string): Promise<string | undefined> {
+  if (given !== undefined) {
+    if (changes.files.some(({ path }) => path === given)) return given;
+    throw new Error(`This chat has not changed ${shownName(given)}.`);
+  }
+  if (changes.files.length === 0) return void notify('info', 'This chat has not changed any file.');
+  const choices = changes.files.map(({ path, status, added, removed }) =>
+    choice(path, shownName(path), `${status}, +${added} −${removed}`),
+  );
+  return inTurn(() => pickOne({ title }, choices));
+}

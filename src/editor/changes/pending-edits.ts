@@ -1,0 +1,98 @@
+import { readFile } from 'node:fs/promises';
+import { basename } from 'node:path';
+import { applyPatch } from 'diff';
+import * as vscode from 'vscode';
+import { ignoreMissing } from '../../core/system/errors.ts';
+import { SerialQueue } from '../../core/system/queue.ts';
+import type { ApprovalAnswer, ApprovalRequest, Approve } from '../../core/tools/call.ts';
+import { openDocuments } from '../documents.ts';
+import { plainLabel, reportFailure } from '../plain-text.ts';
+import { diffTabs, Versions } from './versions.ts';
+
+/** Someone who moved the cursor this recently may be about to type. */
+const AT_WORK_MS = 30_000;
+
+interface PendingEdit {
+  request: ApprovalRequest;
+  answer: (answer: ApprovalAnswer) => void;
+  sides?: [vscode.Uri, vscode.Uri];
+}
+
+/** Shows each edit that waits for approval in the diff editor, for as long as it waits. */
+export class PendingEdits implements vscode.Disposable {
+  private readonly versions = new Versions('berth-pending');
+  private readonly waiting = new Map<string, PendingEdit>();
+  /** Keeps a quick answer from closing a diff before it has opened. */
+  private readonly tabChanges = new SerialQueue();
+  private lastAtWork = 0;
+  private readonly cursorListener = vscode.window.onDidChangeTextEditorSelection(({ kind, textEditor }) => {
+    if (kind !== undefined && textEditor.document.uri.scheme !== 'berth-pending')
+      this.lastAtWork = Date.now();
+  });
+
+  /** The question is still put by `approve`. Whichever answer comes first, there or in the diff, holds. */
+  around(approve: Approve): Approve {
+    return async (request, signal) => {
+      if (request.effect.kind !== 'write') return approve(request, signal);
+      const over = new AbortController();
+      try {
+        return await new Promise<ApprovalAnswer>((answer, reject) => {
+          this.waiting.set(request.callId, { request, answer });
+          approve(request, AbortSignal.any([signal, over.signal])).then(answer, reject);
+          this.show(request.callId, { unasked: true }).catch(reportFailure);
+        });
+      } finally {
+        over.abort();
+        this.close(request.callId).catch(reportFailure);
+      }
+    };
+  }
+
+  show(callId: string, { unasked = false } = {}): Promise<void> {
+    return this.tabChanges.run(async () => {
+      const edit = this.waiting.get(callId);
+      if (edit?.request.effect.kind !== 'write') return;
+      const { effect, warning } = edit.request;
+      edit.sides = edit.sides && diffTabs(edit.sides[1]).length > 0 ? edit.sides : await this.sidesOf(effect);
+      if (!edit.sides) {
+        if (unasked) return;
+        throw new Error(`${basename(effect.path)} is not text, or has changed since this edit was proposed.`);
+      }
+      // Even without the focus, a diff in their own group would cover the file that they are typing in.
+      const beside = unasked && vscode.window.activeTextEditor && Date.now() - this.lastAtWork < AT_WORK_MS;
+      const title = plainLabel(`${basename(effect.path)} (proposed)${warning ? ` · ${warning}` : ''}`);
+      await vscode.commands.executeCommand('vscode.diff', ...edit.sides, title, {
+        preserveFocus: unasked,
+        preview: false,
+        viewColumn:
+          diffTabs(edit.sides[1])[0]?.group.viewColumn ?? (beside ? vscode.ViewColumn.Beside : undefined),
+      } satisfies vscode.TextDocumentShowOptions);
+    });
+  }
+
+  /** Answers the edit whose diff has `side`. */
+  answer(side: vscode.Uri | undefined, answer: ApprovalAnswer): void {
+    for (const edit of this.waiting.values())
+      if (edit.sides?.some(({ query }) => query === side?.query)) edit.answer(answer);
+  }
+
+  dispose(): void {
+    this.cursorListener.dispose();
+    this.versions.dispose();
+  }
+
+  private async sidesOf({ path, diff }: { path: string; diff: string }): Promise<PendingEdit['sides']> {
+    const before =
+      openDocuments.unsavedText(path) ?? (await readFile(path, 'utf8').catch(ignoreMissing)) ?? '';
+    const after = applyPatch(before, diff, { autoConvertLineEndings: false });
+    return after === false ? undefined : [this.versions.add(path, before), this.versions.add(path, after)];
+  }
+
+  private close(callId: string): Promise<void> {
+    const edit = this.waiting.get(callId);
+    this.waiting.delete(callId);
+    return this.tabChanges.run(async () => {
+      if (edit?.sides) await vscode.window.tabGroups.close(diffTabs(edit.sides[1]), true);
+    });
+  }
+}

@@ -1,0 +1,103 @@
+import { stat } from 'node:fs/promises';
+import { setTimeout as delay } from 'node:timers/promises';
+import * as vscode from 'vscode';
+import type { Diagnostic, Diagnostics } from '../core/context/diagnostics.ts';
+import { unlessAborted } from '../core/system/abort.ts';
+import { fileUri, realPathOf } from './documents.ts';
+
+/** Nothing says when a language server is done, and a file without problems may get no report at all. */
+const WAIT_MS = { start: 3000, reload: 3000, firstReport: 1200, quiet: 400, whole: 15_000 };
+const MAX_FILE_BYTES = 2 * 1024 * 1024;
+const MAX_OWN_TABS = 8;
+const PROSE = new Set(['plaintext', 'markdown', 'log', 'ignore']);
+
+/** What the editor's language servers report. */
+export class EditorDiagnostics implements Diagnostics {
+  private readonly startedLanguages = new Set<string>();
+  /** The version of each document that the servers have had time for. */
+  private readonly checked = new WeakMap<vscode.TextDocument, number>();
+  /** The files that were opened only to be checked, oldest first. */
+  private readonly opened: vscode.Uri[] = [];
+
+  list(): Diagnostic[] {
+    return vscode.languages.getDiagnostics().flatMap(([uri, all]) => {
+      const serious = all.filter(({ severity }) => severity <= vscode.DiagnosticSeverity.Warning);
+      if (uri.scheme !== 'file' || serious.length === 0) return [];
+      const path = realPathOf(uri);
+      return serious.map(({ range: { start }, severity, message, source, code }) => ({
+        path,
+        line: start.line + 1,
+        column: start.character + 1,
+        severity: severity === vscode.DiagnosticSeverity.Error ? 'error' : 'warning',
+        message,
+        origin: [source, typeof code === 'object' ? code.value : code].filter(Boolean).join(' '),
+      }));
+    });
+  }
+
+  async check(path: string, stopped: AbortSignal): Promise<void> {
+    const signal = AbortSignal.any([stopped, AbortSignal.timeout(WAIT_MS.whole)]);
+    // A file that is missing, binary or slow to check has just not been reported on.
+    await unlessAborted(this.settle(path, signal), signal).catch(() => undefined);
+  }
+
+  private async settle(path: string, signal: AbortSignal): Promise<void> {
+    if ((await stat(path)).size > MAX_FILE_BYTES) return;
+    const document = await vscode.workspace.openTextDocument(fileUri(path));
+    if (PROSE.has(document.languageId)) return;
+    const hadTab = await this.giveTab(document.uri);
+    await reloaded(document, signal);
+    if (hadTab && this.checked.get(document) === document.version) return;
+
+    if (!this.startedLanguages.has(document.languageId)) await delay(WAIT_MS.start, undefined, { signal });
+    this.startedLanguages.add(document.languageId);
+    // A server answers this only once it has loaded the project and taken in the change.
+    const start = new vscode.Range(0, 0, 0, 0);
+    await vscode.commands.executeCommand('vscode.executeCodeActionProvider', document.uri, start, 'refactor');
+    await reportsEnded(signal);
+    this.checked.set(document, document.version);
+  }
+
+  /** Servers look only at files that have a tab, so one is opened behind the others. True if it had one. */
+  private async giveTab(uri: vscode.Uri): Promise<boolean> {
+    if (tabsOf(uri).length > 0) return true;
+    await vscode.commands.executeCommand('vscode.open', uri, {
+      background: true,
+      preserveFocus: true,
+      preview: false,
+    });
+    this.opened.push(uri);
+    const oldest = this.opened.splice(0, this.opened.length - MAX_OWN_TABS).flatMap(tabsOf);
+    const unused = oldest.filter(({ isActive, isDirty, isPinned }) => !isActive && !isDirty && !isPinned);
+    if (unused.length > 0) await vscode.window.tabGroups.close(unused, true);
+    return false;
+  }
+}
+
+function tabsOf(uri: vscode.Uri): vscode.Tab[] {
+  return vscode.window.tabGroups.all
+    .flatMap(({ tabs }) => tabs)
+    .filter(({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === uri.toString());
+}
+
+/** An open document learns of a change on disk a moment later. */
+async function reloaded(document: vscode.TextDocument, signal: AbortSignal): Promise<void> {
+  const { uri, encoding } = document;
+  const lines = (text: string): string => text.replace(/\r\n?/g, '\n');
+  const saved = lines(await vscode.workspace.decode(await vscode.workspace.fs.readFile(uri), { encoding }));
+  const deadline = Date.now() + WAIT_MS.reload;
+  while (!document.isDirty && lines(document.getText()) !== saved && Date.now() < deadline)
+    await delay(50, undefined, { signal });
+}
+
+async function reportsEnded(signal: AbortSignal): Promise<void> {
+  let end = Date.now() + WAIT_MS.firstReport;
+  const listener = vscode.languages.onDidChangeDiagnostics(() => {
+    end = Math.max(end, Date.now() + WAIT_MS.quiet);
+  });
+  try {
+    while (Date.now() < end) await delay(end - Date.now(), undefined, { signal });
+  } finally {
+    listener.dispose();
+  }
+}
