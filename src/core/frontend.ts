@@ -1,5 +1,6 @@
 import type { ExternalModels } from './agent/models/external.ts';
 import type { Secrets } from './agent/secrets.ts';
+import type { Diagnostics } from './context/diagnostics.ts';
 import type { KvStore } from './extensions/kv.ts';
 import type { UiRequest, UiResult } from './extensions/protocol.ts';
 import type { Log } from './system/log.ts';
@@ -39,5 +40,6 @@ export interface Frontend {
   readonly secrets: Secrets;
   readonly openBrowser?: OpenBrowser;
   readonly documents?: OpenDocuments;
+  readonly diagnostics?: Diagnostics;
   readonly models?: ExternalModels;
 }

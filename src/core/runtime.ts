@@ -15,6 +15,8 @@ import { engineByModel } from './claude/engines.ts';
 import { Configuration } from './config/configuration.ts';
 import { berthHome, projectScope } from './config/paths.ts';
 import { ProblemError } from './config/problem.ts';
+import { Briefings } from './context/briefing.ts';
+import { diagnosticsTool, reportingErrors } from './context/diagnostics.ts';
 import { commandArguments } from './extensions/commands.ts';
 import type { DiscoveredExtension } from './extensions/discovery.ts';
 import { ExtensionHost } from './extensions/host.ts';
@@ -75,6 +77,14 @@ export class Runtime {
   private readonly gate: Gate;
   private readonly engine: Engine;
   private readonly configLoads = new SerialQueue();
+  private readonly briefings = new Briefings({
+    places: () => ({
+      home: this.home,
+      projectFolders: this.trusted ? this.projectFolders : [],
+      extensions: this.extensions.runnable(),
+    }),
+    readOnly: () => this.mode === 'read-only',
+  });
   private chosenMode: Mode = 'ask';
   private projectFolders: readonly string[] = [];
 
@@ -131,6 +141,8 @@ export class Runtime {
     });
     builtins.push(taskTool((request) => this.subagents.run(request)));
     builtins.push(toolSearchTool(() => this.catalog.list()));
+    const { diagnostics } = frontend;
+    if (diagnostics) builtins.push(diagnosticsTool(diagnostics, workspace));
     this.catalog = new ToolCatalog(() => {
       const { host } = this.extensions;
       return deferPastBudget(this.mcp.tools([...builtins, ...host.tools(), ...host.deferredTools()]));
@@ -142,7 +154,8 @@ export class Runtime {
       catalog: this.catalog,
       hooks: () => this.extensions.host,
       permissions: () => permissionsIn(this.mode, this.config.settings.permissions),
-      surround: (tool, call) => this.changes.track(tool, call),
+      surround: (tool, call) => reportingErrors(this.changes.track(tool, call), diagnostics, workspace),
+      readable: () => this.briefings.readable,
       saveRules: (rules) => this.config.allow(rules),
       berthHome: this.home,
       resultsFolder: join(this.home, 'results'),
@@ -213,6 +226,7 @@ export class Runtime {
     await this.ready();
     await this.mcp.ready();
     for (const text of this.mcp.diagnostics()) session.warnOnce(text);
+    await this.briefings.update(session);
   }
 
   async approve(reviews: readonly Review[]): Promise<void> {
@@ -321,6 +335,7 @@ export class Runtime {
         ready: (occasion) => (occasion === 'prompt' ? this.readyForPrompt(session) : this.ready()),
         model: () => chosenModel({ model, engine }, this.config.settings),
         readOnly: () => this.mode === 'read-only',
+        briefing: () => this.briefings.of(session),
         approve: this.frontend.approve,
         checkSpending: (signal) => cap.check(session, signal),
       },

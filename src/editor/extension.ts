@@ -2,6 +2,8 @@ import * as vscode from 'vscode';
 import { Runtime } from '../core/runtime.ts';
 import { bundledRipgrep } from '../core/system/bundled.ts';
 import { safeErrorText } from '../core/system/errors.ts';
+import { registerChanges } from './changes/commands.ts';
+import { PendingEdits } from './changes/pending-edits.ts';
 import { ChatApprovals } from './chat/approvals.ts';
 import { ChatView } from './chat/chat-view.ts';
 import { registerCommands } from './commands.ts';
@@ -26,9 +28,14 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const logs = new Logs();
   const ui = new EditorUi(logs);
   const approvals = new ChatApprovals();
-  context.subscriptions.push(logs, ui, provideReadOnlyText());
+  const pendingEdits = new PendingEdits();
+  context.subscriptions.push(logs, ui, pendingEdits, provideReadOnlyText());
 
-  const frontend = editorFrontend(context, { log: logs.write, ui, approve: approvals.approve });
+  const frontend = editorFrontend(context, {
+    log: logs.write,
+    ui,
+    approve: pendingEdits.around(approvals.approve),
+  });
   const options = { frontend, env: userEnvironment(process.env), ripgrep: bundledRipgrep() };
   const runtime = await Runtime.open(options).catch((error: unknown) => {
     void notify('error', `Berth could not start: ${safeErrorText(error)}`);
@@ -50,6 +57,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     new ExtensionsView(runtime),
     new WorkspaceWatcher(runtime, () => offerReview(runtime, context.workspaceState)),
     announceBrokenGuards(runtime),
+    registerChanges(runtime, pendingEdits, context.workspaceState),
     registerCommands(runtime, chat, logs),
     vscode.workspace.onDidGrantWorkspaceTrust(() =>
       runtime

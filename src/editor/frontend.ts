@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Frontend } from '../core/frontend.ts';
+import { EditorDiagnostics } from './diagnostics.ts';
 import { openDocuments } from './documents.ts';
 import { editorKv } from './kv.ts';
 import { editorModels } from './models/language-models.ts';
@@ -34,6 +35,7 @@ export function editorFrontend(
       delete: async (name) => secrets.delete(name),
     },
     documents: openDocuments,
+    diagnostics: new EditorDiagnostics(),
     models: editorModels(),
   };
 }

@@ -178,7 +178,10 @@ export class Run implements EngineRun {
     const admission = await this.session.inbox.admit(prompt, this.signal);
     if (admission.kind === 'blocked') throw new RunFailure('blocked', admission.reason);
 
-    const standard = systemPrompt(options.workspace, options.readOnly());
+    const standard = systemPrompt(
+      options.workspace,
+      options.briefing?.() ?? { readOnly: options.readOnly() },
+    );
     this.systemPrompt = await this.hooks().beforeAgentStart(standard, this.signal);
     const engine = await unlessAborted(options.engine(), this.signal);
     do {

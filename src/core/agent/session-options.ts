@@ -4,6 +4,7 @@ import type { ToolCatalog } from '../tools/catalog.ts';
 import type { Gate } from '../tools/gate.ts';
 import type { Workspace } from '../workspace.ts';
 import type { Engine } from './engine.ts';
+import type { Briefing } from './system-prompt.ts';
 
 export interface SessionOptions {
   workspace: Workspace;
@@ -16,6 +17,8 @@ export interface SessionOptions {
   /** The configured model, used until `setModel` picks another. */
   model: () => string | undefined;
   readOnly: () => boolean;
+  /** What the model is told, which may lag behind `readOnly`. The gate never does. */
+  briefing?: () => Briefing | undefined;
   /** Absent when there is nobody to ask. */
   approve?: Approve;
   /** Awaited before each request to a model. If it throws, the run ends. */

@@ -10,7 +10,7 @@ export class ToolOffer {
   private active: Set<string> | undefined;
   private readonly found = new Set<string>();
 
-  constructor(private readonly options: Pick<SessionOptions, 'catalog' | 'readOnly'>) {}
+  constructor(private readonly options: Pick<SessionOptions, 'catalog' | 'readOnly' | 'briefing'>) {}
 
   shown(): ToolSpec[] {
     const usable = this.usable();
@@ -47,7 +47,7 @@ export class ToolOffer {
   }
 
   private usable(): ToolSpec[] {
-    const readOnly = this.options.readOnly();
+    const readOnly = this.options.briefing?.()?.readOnly ?? this.options.readOnly();
     return this.options.catalog
       .list()
       .filter((tool) => (tool.readOnly || !readOnly) && (this.active?.has(tool.name) ?? true));

@@ -40,6 +40,7 @@ const manifestSchema = z.object({
       .toLowerCase()
       .optional(),
   }),
+  resources: z.object({ skills: z.string().optional() }).optional(),
   capabilities: z
     .object({
       events: z.array(z.string()).default([]),

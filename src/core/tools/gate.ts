@@ -27,6 +27,8 @@ export interface GateOptions {
   berthHome: string;
   /** Where the whole of a result that was too long to show is kept. */
   resultsFolder: string;
+  /** Places outside the workspace that are read as freely as it is, such as skills. */
+  readable?: () => readonly string[];
   log: Log;
 }
 

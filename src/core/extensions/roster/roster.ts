@@ -115,7 +115,7 @@ export class ExtensionRoster {
     await this.host.sync(this.runnable());
   }
 
-  private runnable(): DiscoveredExtension[] {
+  runnable(): DiscoveredExtension[] {
     const { extensionFlags } = this.options.config.settings;
     return this.candidates.flatMap((candidate) => {
       const { name, dir, manifestPath, scope, manifest, revision, guardHooks } = candidate;

@@ -22,6 +22,7 @@ interface Landmarks {
   workspace: Workspace;
   berthHome: string;
   resultsFolder: string;
+  readable?: () => readonly string[];
 }
 
 /** Gathers the facts that `decide` needs from the disk. A path is judged by its name and by where it leads. */
@@ -33,8 +34,9 @@ export async function locate(effect: Effect, landmarks: Landmarks): Promise<Plac
 
   const { path, named = path } = effect;
   if (effect.kind === 'read' && dirname(path) === (await leadsTo(landmarks.resultsFolder))) return {};
+  const isReadable = effect.kind === 'read' && landmarks.readable?.().some((place) => isInside(place, path));
   return {
-    outside: isOutside(path),
+    outside: isOutside(path) && !isReadable,
     secret: hasSecretName(named) || (await isSecret(path, landmarks.berthHome)),
     protected: effect.kind === 'write' && (await isProtected(path, named, landmarks)),
   };
