@@ -34,6 +34,8 @@ interface Reply extends Partial<Call> {
   /** After the text and calls, sends nothing more. */
   stall?: boolean;
   finish?: string;
+  /** The count of tokens in. */
+  tokens?: number;
   /** Fails with this HTTP status and `error`. Unless `headers` are given, it asks for a retry at once. */
   status?: number;
   error?: string;
@@ -113,7 +115,7 @@ async function stream(response: ServerResponse, reply: Reply, nextId: () => stri
 
   const finish = reply.finish ?? (calls.length > 0 ? 'tool_calls' : 'stop');
   send({ choices: [{ index: 0, delta: {}, finish_reason: finish }] });
-  send({ choices: [], usage: { prompt_tokens: 10, completion_tokens: 5, total_tokens: 15 } });
+  send({ choices: [], usage: { prompt_tokens: reply.tokens ?? 10, completion_tokens: 5 } });
   response.end('data: [DONE]\n\n');
 }
 

@@ -170,6 +170,7 @@ export class Run implements EngineRun {
       id: this.sessionId,
       model: this.model().ref,
       charge: (usage) => this.report({ type: 'usage', usage }),
+      checkSpending: this.session.options.checkSpending,
     };
   }
 

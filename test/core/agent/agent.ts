@@ -65,6 +65,7 @@ export async function agent(steps: Step[], setup = {}) {
     env = {},
     external,
     key,
+    kept,
     ...options
   } = setup;
   const model = await scriptedModel(steps, { key });
@@ -78,26 +79,29 @@ export async function agent(steps: Step[], setup = {}) {
     env,
     external,
   });
-  const session = new Session({
-    workspace,
-    catalog,
-    gate: new Gate({
+  const session = new Session(
+    {
       workspace,
       catalog,
+      gate: new Gate({
+        workspace,
+        catalog,
+        hooks: () => host,
+        permissions: () => ({ allow: ['test.*'], deny: [] }),
+        saveRules: async () => undefined,
+        berthHome: scratchFolder(),
+        resultsFolder: scratchFolder(),
+        log: () => undefined,
+      }),
       hooks: () => host,
-      permissions: () => ({ allow: ['test.*'], deny: [] }),
-      saveRules: async () => undefined,
-      berthHome: scratchFolder(),
-      resultsFolder: scratchFolder(),
-      log: () => undefined,
-    }),
-    hooks: () => host,
-    engine: async () => nativeEngine(models, { firstRetryDelayMs: 1 }),
-    ready: async () => undefined,
-    model: () => 'local/scripted',
-    readOnly: () => false,
-    ...options,
-  });
+      engine: async () => nativeEngine(models, { firstRetryDelayMs: 1 }),
+      ready: async () => undefined,
+      model: () => 'local/scripted',
+      readOnly: () => false,
+      ...options,
+    },
+    kept,
+  );
   const heard: SessionEvent[] = [];
   session.onEvent((event) => heard.push(event));
   onTestFinished(async () => {

@@ -3,6 +3,8 @@ import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { LLMock } from '@copilotkit/aimock';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { SessionStore } from '../../../src/core/sessions/store.ts';
+import { scratchFolder } from '../../support/scratch.ts';
 import { agent } from './agent.ts';
 
 const mock = new LLMock({ port: 0, host: '127.0.0.1', chunkSize: 4 });
@@ -89,6 +91,30 @@ const PROVIDERS = [
   },
 ];
 
+const OVERFLOWS = {
+  'anthropic-messages': {
+    type: 'error',
+    error: { type: 'invalid_request_error', message: 'prompt is too long: 213462 tokens > 200000 maximum' },
+  },
+  'openai-responses': {
+    error: {
+      code: 'context_length_exceeded',
+      message: 'Your input exceeds the context window of this model.',
+    },
+  },
+  'google-generative-ai': {
+    error: {
+      code: 400,
+      status: 'INVALID_ARGUMENT',
+      message: 'The input token count (1196265) exceeds the maximum number of tokens allowed (1048575).',
+    },
+  },
+  'openai-completions': { error: { message: "This model's maximum context length is 128000 tokens." } },
+};
+
+/** The mark that says how far to cache has to move to the last message, and is not part of what is cached. */
+const withoutCacheMarks = (body: string) => body.replaceAll(',"cache_control":{"type":"ephemeral"}', '');
+
 describe.each(PROVIDERS)('$name', ({ name, api, id, path, header, finish }) => {
   async function connect(alter?, setup = {}) {
     const { url, requests } = await tap(alter);
@@ -144,6 +170,42 @@ describe.each(PROVIDERS)('$name', ({ name, api, id, path, header, finish }) => {
       /answered 401\. It refused the key in \w+_API_KEY.* It said: No: "\[hidden\]"$/,
     );
     expect(requests).toHaveLength(2);
+  });
+
+  test('is compacted and asked again when it says that the request is too long', async () => {
+    const { session, requests, all } = await connect((answer, response) => {
+      if (requests.length !== 2) return answer;
+      response.writeHead(400, { 'content-type': 'application/json' });
+      return JSON.stringify(OVERFLOWS[api]);
+    });
+    await session.prompt('Talk first');
+    expect((await session.prompt('Talk again')).error).toBeNull();
+    expect(all('compaction')).toMatchObject([{ reason: 'overflow' }]);
+    expect(requests[3].body).toContain('Talk again');
+    expect(requests[3].body).not.toContain('Talk first');
+  });
+
+  test('gets requests that only grow at their end, across calls, prompts and a resume', async () => {
+    const workspace = { cwd: '/project', folders: ['/project'] };
+    const keys = { known: () => [], learn: async () => undefined };
+    const store = new SessionStore({ home: scratchFolder(), workspace, keys, warn: () => undefined });
+    const first = await connect(undefined, { workspace, kept: store.create() });
+    await first.session.prompt('Call');
+    await first.session.prompt({ text: 'Talk', images: [{ mimeType: 'image/png', data: 'aGVsbG8=' }] });
+    const second = await connect(undefined, { workspace, kept: await store.open(first.session.id) });
+    await second.session.prompt('Call');
+
+    const bodies = [...first.requests, ...second.requests].map(({ body }) => withoutCacheMarks(body));
+    expect(bodies).toHaveLength(5);
+    expect(bodies[2]).toContain('aGVsbG8=');
+    for (const [index, later] of bodies.slice(1).entries()) {
+      const earlier = bodies[index];
+      const { messages, input, contents } = JSON.parse(earlier);
+      const history = JSON.stringify(messages ?? input ?? contents).slice(0, -1);
+      const end = earlier.indexOf(history) + history.length;
+      expect(later.slice(0, end)).toBe(earlier.slice(0, end));
+      expect(later.slice(end - earlier.length)).toBe(earlier.slice(end));
+    }
   });
 
   test('gets no request that a hook blocked', async () => {

@@ -11,6 +11,7 @@ import { describeStatus, describeUnreachable, networkCause, quoteServer } from '
 import type { ProviderApi } from '../models/providers.ts';
 import { type Attempt, type ModelRequest, screenPayload, Watchdog } from './attempt.ts';
 import { repeatedIdRemover } from './repeated-ids.ts';
+import { steadyContent } from './steady-content.ts';
 
 const ADAPTERS: Record<ProviderApi, () => Promise<ProviderStreams>> = {
   'openai-completions': () => import('@earendil-works/pi-ai/api/openai-completions'),
@@ -45,6 +46,7 @@ export class HttpAttempt {
       sessionId: run.sessionId,
       signal: this.watchdog.signal,
       identity: { userAgent: { custom: USER_AGENT }, attribution: null },
+      onPayload: steadyContent,
       onProviderStreamEvent: repeatedIdRemover(),
       // The adapters insist on a key. The real one, if any, is added in `fetch`.
       apiKey: 'sk-unused',
