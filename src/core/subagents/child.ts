@@ -54,6 +54,7 @@ export class Child {
       model: () => model,
       readOnly: () => true,
       grants: [...(request.grants ?? [])],
+      checkSpending: request.parent?.checkSpending,
       role: { name: 'subagent', refusal: (tool) => this.refusal(tool) },
     });
     this.session.onEvent((event) => this.observe(event));

@@ -38,6 +38,8 @@ export interface CallingSession {
   readonly model: string | undefined;
   /** Adds what a subagent used to the totals of the run and the session. */
   charge(usage: Usage): void;
+  /** Throws if the session's spending cap allows no more. */
+  checkSpending?: (signal: AbortSignal) => Promise<void>;
 }
 
 export interface CallOptions {
