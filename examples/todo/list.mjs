@@ -1,19 +1,16 @@
 // The list lives in the host's kv store, which is apart for each workspace and outlasts this process.
+// Each item has a key of its own: two `berth` commands may run at once, and would overwrite a shared list.
+import { randomUUID } from 'node:crypto';
 import { request } from './rpc.mjs';
+
+const get = async (key) => (await request('kv/get', { key })).value;
 
 let lastChange = Promise.resolve();
 
-async function load() {
-  const { value } = await request('kv/get', { key: 'list' });
-  return value ?? { lastId: 0, items: [] };
-}
-
-/** Calls can overlap, so changes take turns: otherwise one would overwrite another. */
+/** Calls can overlap, so changes take turns: otherwise two items would get the same number. */
 function change(edit) {
   const result = lastChange.then(async () => {
-    const list = await load();
-    const item = edit(list);
-    await request('kv/set', { key: 'list', value: list });
+    const item = await edit();
     await showCount();
     return item;
   });
@@ -21,20 +18,25 @@ function change(edit) {
   return result;
 }
 
-export const openItems = async () => (await load()).items;
+export async function openItems() {
+  const { keys } = await request('kv/list', { prefix: 'item/' });
+  const items = await Promise.all(keys.map(get));
+  return items.filter(Boolean).sort((a, b) => a.id - b.id);
+}
 
 export const add = (text) =>
-  change((list) => {
-    const item = { id: ++list.lastId, text };
-    list.items.push(item);
+  change(async () => {
+    const item = { key: `item/${randomUUID()}`, id: ((await get('lastId')) ?? 0) + 1, text };
+    await request('kv/set', { key: 'lastId', value: item.id });
+    await request('kv/set', { key: item.key, value: item });
     return item;
   });
 
 /** Resolves to the item, or to `undefined` if none that is open has this id. */
 export const finish = (id) =>
-  change((list) => {
-    const item = list.items.find((each) => each.id === id);
-    list.items = list.items.filter((each) => each !== item);
+  change(async () => {
+    const item = (await openItems()).find((each) => each.id === id);
+    if (item) await request('kv/delete', { key: item.key });
     return item;
   });
 

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createSampleWorkspace } from '../../scripts/sample-workspace.ts';
 import { cli, jsonLines } from '../support/cli.ts';
+import { writeExtension } from '../support/extensions.ts';
 
 const JOB = [
   { tool: 'grep', args: { pattern: 'FREE_SHIPPING_FROM' } },
@@ -93,4 +94,21 @@ test('a guard whose manifest breaks before its first start blocks calls, with ad
   });
   rmSync(manifest);
   expect((await berth('call', 'ls')).code).toBe(0);
+});
+
+test('todos that several commands add at once are all kept', async () => {
+  const { berth } = await sampleWorkspace();
+  await berth('trust');
+  const texts = ['a', 'b', 'c', 'd'];
+  await Promise.all(texts.map((text) => berth('command', 'todo.add', text)));
+  expect((await berth('call', 'todo.list')).stdout.match(/\w$/gm)?.sort()).toEqual(texts);
+});
+
+test('Ctrl+C does not wait for an extension that hangs as it starts', async () => {
+  const { start, userExtensions } = cli();
+  writeExtension(userExtensions, 'stuck', { start: (ext) => (console.error('hanging'), ext.sleep(60_000)) });
+  const { child, output, done } = start('call', 'ls', '--verbose');
+  await expect.poll(() => output.stderr, { timeout: 8000 }).toContain('hanging');
+  child.kill('SIGINT');
+  expect(await done).toMatchObject({ code: 1, stderr: expect.not.stringContaining('did not answer') });
 });

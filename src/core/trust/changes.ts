@@ -34,16 +34,26 @@ export function changesSince(approved: ApprovedFiles, current: Snapshot): Change
  */
 export function isOwnDoing({ path, before, after }: Change, current: Snapshot, activity: Activity): boolean {
   if (!after || (before && !before.own)) return false;
-  return activity === 'starting' || (activity === 'running' && isData(path, after, current));
+  // Another Berth process may be running the program, or may have been killed while it did.
+  const mayHaveWritten = activity === 'running' || path.endsWith('.log');
+  return activity === 'starting' || (mayHaveWritten && isData(path, after, current));
 }
 
 const DATA_SUFFIX =
   /^(\.(log|out|txt|md|json|jsonl|ndjson|csv|db|sqlite3?|dat|cache|tmp|lock|pid|bak)(-\w+)?|\.\d+|)$/i;
-const STEERS_LOADING = /^(package\.json|[jt]sconfig\.json|deno\.json|requirements.*\.txt|\..*)$/i;
+/** These look like data, but say what is loaded, installed or run. */
+const STEERS_LOADING = [
+  /^(package|package-lock|npm-shrinkwrap|[jt]sconfig|deno|composer)\.json$/i,
+  /^(uv|poetry|pdm|pixi|pipfile|bun|yarn|deno|cargo|gemfile|composer|flake)\.lock$/i,
+  /^((gnu)?make|gem|pip|docker|just|rake)file$/i,
+  /^(requirements.*\.txt|\..*)$/i,
+];
 
 function isData(path: string, { executable }: FileState, current: Snapshot): boolean {
   const { base, ext } = posix.parse(path);
   // Node's `require('./a')` takes a file called `a` before `a.js`.
   const shadowsModule = current.has(`${path}.js`);
-  return !executable && !shadowsModule && DATA_SUFFIX.test(ext) && !STEERS_LOADING.test(base);
+  return (
+    !executable && !shadowsModule && DATA_SUFFIX.test(ext) && !STEERS_LOADING.some((name) => name.test(base))
+  );
 }

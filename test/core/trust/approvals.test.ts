@@ -101,6 +101,23 @@ test.each(['json.py', 'lib/x.mjs', 'package.json', '.env', '__pycache__/main.cpy
   },
 );
 
+test.each(['uv.lock', 'package-lock.json', 'Makefile'])(
+  'a change to the %s that it made at start-up asks again',
+  async (name) => {
+    const { write, changed } = await approvedProgram();
+    write({ [`ext/${name}`]: 'generated' });
+    expect(await changed('starting')).toEqual([]);
+    write({ [`ext/${name}`]: 'pulled' });
+    expect(await changed('running')).toEqual([name]);
+  },
+);
+
+test('a log that it wrote under another Berth process does not ask again, but other new files do', async () => {
+  const { write, changed } = await approvedProgram();
+  write({ 'ext/audit.log': 'a', 'ext/more-rules.json': '[]' });
+  expect(await changed('stopped')).toEqual(['more-rules.json']);
+});
+
 test('an executable arriving while it runs asks again', async () => {
   const { folder, write, changed } = await approvedProgram();
   write({ 'ext/helper': 'x' });

@@ -67,7 +67,7 @@ export class ExtensionRoster {
     // The host begins empty, so that guards which cannot run are blocking before any extension starts.
     this.loaded ??= this.options.loadHost([]).then((host) => {
       this.host = host;
-      return this.sync();
+      return this.closed ? undefined : this.sync();
     });
     await this.loaded;
   }
@@ -97,8 +97,9 @@ export class ExtensionRoster {
 
   async close(): Promise<void> {
     this.closed = true;
-    await this.loaded;
+    // First, since that cuts short the handshakes which `loaded` waits for.
     await this.host.shutdownAll();
+    await this.loaded;
     // What they wrote while they ran joins their approvals now; later it would count as a change.
     const started = this.candidates.filter(({ dir }) => this.activity.has(dir));
     await this.surveys.run(() => Promise.all(started.map((candidate) => this.recheck(candidate))));
