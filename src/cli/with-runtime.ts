@@ -5,6 +5,7 @@ import { FileKvStore } from '../core/extensions/kv.ts';
 import type { Frontend } from '../core/frontend.ts';
 import { FileSecrets } from '../core/mcp/file-secrets.ts';
 import { Runtime } from '../core/runtime.ts';
+import { unlessAborted } from '../core/system/abort.ts';
 import { bundledRipgrep } from '../core/system/bundled.ts';
 import type { Log } from '../core/system/log.ts';
 import { ruleProblem } from '../core/tools/permissions/rules.ts';
@@ -58,14 +59,18 @@ export async function withRuntime(
   });
 
   const interrupted = new AbortController();
+  const abandoned = new AbortController();
   const interrupt = (): void => {
     if (interrupted.signal.aborted) process.exit(Exit.failed);
     interrupted.abort(new Error('Stopped.'));
     runtime.session.stop();
+    // The job would notice only once every extension had answered or timed out.
+    if (runtime.extensions.entries.some(({ state }) => state === 'starting'))
+      abandoned.abort(interrupted.signal.reason);
   };
   for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
   try {
-    return await job(runtime, interrupted.signal);
+    return await unlessAborted(job(runtime, interrupted.signal), abandoned.signal);
   } finally {
     await runtime.close();
   }
