@@ -45,7 +45,7 @@ test('a kill at any moment loses nothing that was reported, and the chat goes on
   await berth('run', 'Begin');
 
   const reported = [];
-  for (const delay of fc.sample(fc.nat(500), 8)) {
+  for (const delay of await fc.sample(fc.nat(500), { numRuns: 8 })) {
     const { child, output, done } = start('run', 'Go', '--continue', '--json');
     await expect.poll(() => output.stdout, { timeout: 30_000, interval: 5 }).toContain('run_start');
     await sleep(delay);
