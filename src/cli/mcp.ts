@@ -52,7 +52,7 @@ export function describeServers({ mcp, catalog }: Runtime): string[] {
     ];
   };
   return [
-    entries.length > 0 ? 'MCP servers:' : 'MCP servers: none',
+    entries.length + fileProblems.length > 0 ? 'MCP servers:' : 'MCP servers: none',
     ...entries.flatMap(describe),
     ...[...fileProblems.map(describeProblem), ...mcp.unknownNames()].map((text) => indent(text)),
   ];

@@ -29,7 +29,7 @@ export class WorkspaceWatcher implements vscode.Disposable {
         event((uri) => this.changed(this.realPath(uri))),
       ),
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.schedule()),
-      // These two catch the workspace files that an extension's arguments name.
+      // These two catch the workspace files that the arguments of an extension or a server name.
       vscode.workspace.onDidSaveTextDocument(() => this.schedule()),
       vscode.window.onDidChangeWindowState(({ focused }) => focused && this.schedule()),
     );
@@ -65,9 +65,9 @@ export class WorkspaceWatcher implements vscode.Disposable {
   }
 
   private paths(): string[] {
-    const { config, workspace, extensionLocations } = this.runtime;
+    const { config, workspace, extensionLocations, mcp } = this.runtime;
     const configs = workspace.folders.map((folder) => configFile(projectScope(folder)));
-    return [config.userFile, ...configs, ...extensionLocations.map(({ path }) => path)];
+    return [config.userFile, ...configs, ...mcp.files, ...extensionLocations.map(({ path }) => path)];
   }
 
   private realPath(uri: vscode.Uri): string {

@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { quote } from 'shell-quote';
 import { expect, test } from 'vitest';
@@ -24,7 +25,7 @@ test(
   { timeout: 600_000 },
   async () => {
     await build({
-      entryPoints: [join(import.meta.dirname, 'client.ts')],
+      entryPoints: [fileURLToPath(import.meta.resolve('./client.ts'))],
       outfile: client,
       bundle: true,
       platform: 'node',

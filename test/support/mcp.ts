@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
 import { Configuration } from '../../src/core/config/configuration.ts';
 import { FileSecrets } from '../../src/core/mcp/file-secrets.ts';
@@ -10,9 +11,15 @@ import { scratchFolder, writeFiles } from './scratch.ts';
 export const FIXTURE_SERVER = join(import.meta.dirname, 'fixtures', 'mcp-server.mjs');
 export const LOOPBACK_ONLY = new URL('fixtures/mcp-loopback.mjs', import.meta.url).href;
 
-/** The entry script of one of the protocol's own packages, such as `server-everything`. */
-export function referenceProgram(name: string) {
-  return join(import.meta.dirname, '../../node_modules/@modelcontextprotocol', name, 'dist/index.js');
+const REFERENCE_PROGRAMS = {
+  conformance: import.meta.resolve('@modelcontextprotocol/conformance/dist/index.js'),
+  'server-everything': import.meta.resolve('@modelcontextprotocol/server-everything/dist/index.js'),
+  'server-filesystem': import.meta.resolve('@modelcontextprotocol/server-filesystem/dist/index.js'),
+};
+
+/** The entry script of one of the protocol's own packages. */
+export function referenceProgram(name: keyof typeof REFERENCE_PROGRAMS) {
+  return fileURLToPath(REFERENCE_PROGRAMS[name]);
 }
 
 /** An entry for the fixture server, and a way to read what it was sent. */

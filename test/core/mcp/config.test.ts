@@ -35,6 +35,7 @@ test.each([
     { command: 'x', enabled: false, timeout: 60 },
     { disabled: true, timeoutMs: 60_000 },
   ],
+  [{ command: 'x', timeout: '30', args: null, env: null, url: null }, { timeoutMs: 30_000 }],
   [{ command: 'x', timeout: 600_000 }, { timeoutMs: 600_000 }],
 ])('the dialect %j is understood', (entry, definition) => {
   expect(declared(entry).definition).toMatchObject(definition);

@@ -1,16 +1,17 @@
 import * as z from 'zod';
+import { isJsonObject } from '../../json.ts';
 
 /** Some clients take a number or a boolean where a string is meant. */
 const text = z.union([z.string(), z.number(), z.boolean()], 'expected a string').transform(String);
 
-/** In VS Code's files, `null` leaves a name out. */
-const namedTexts = z
-  .record(z.string(), text.nullable())
-  .transform((record) =>
-    Object.fromEntries(
-      Object.entries(record).flatMap(([name, value]) => (value === null ? [] : [[name, value]])),
-    ),
-  );
+/** In VS Code's files, and in those that programs write, `null` leaves a name out. */
+function withoutNulls(value: unknown): unknown {
+  return isJsonObject(value)
+    ? Object.fromEntries(Object.entries(value).filter(([, item]) => item !== null))
+    : value;
+}
+
+const namedTexts = z.preprocess(withoutNulls, z.record(z.string(), text));
 
 const scopes = z.union([z.string(), z.array(z.string()).transform((list) => list.join(' '))]);
 
@@ -40,9 +41,8 @@ const LONGEST_TIMEOUT_SECONDS = 3600;
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Clients disagree on the unit. Those that count in seconds stop at an hour. */
-const timeout = z
-  .number()
-  .positive()
+const timeout = text
+  .pipe(z.coerce.number<string>('expected a number').positive())
   .transform((value) => Math.min(value > LONGEST_TIMEOUT_SECONDS ? value : value * 1000, LONGEST_TIMER_MS));
 
 /** Keys that only other clients know, such as `autoApprove`, are dropped here and so can grant nothing. */
@@ -97,15 +97,17 @@ export interface ServerDefinition {
 }
 
 /** One server's entry, in any client's dialect. */
-export const serverSchema = writtenSchema.transform((written, context): ServerDefinition => {
-  const endpoint = endpointOf(written);
-  if (typeof endpoint === 'string') {
-    context.addIssue({ code: 'custom', message: endpoint });
-    return z.NEVER;
-  }
-  const { disabled, enabled, prefixToolNames, unavailability, timeout: timeoutMs } = written;
-  return { endpoint, disabled: disabled || !enabled, prefixToolNames, unavailability, timeoutMs };
-});
+export const serverSchema = z
+  .preprocess(withoutNulls, writtenSchema)
+  .transform((written, context): ServerDefinition => {
+    const endpoint = endpointOf(written);
+    if (typeof endpoint === 'string') {
+      context.addIssue({ code: 'custom', message: endpoint });
+      return z.NEVER;
+    }
+    const { disabled, enabled, prefixToolNames, unavailability, timeout: timeoutMs } = written;
+    return { endpoint, disabled: disabled || !enabled, prefixToolNames, unavailability, timeoutMs };
+  });
 
 /** A string says why there is none. */
 function endpointOf(written: z.infer<typeof writtenSchema>): Endpoint | string {
@@ -120,13 +122,16 @@ function endpointOf(written: z.infer<typeof writtenSchema>): Endpoint | string {
 }
 
 /** A question in the `inputs` of a VS Code file. */
-export const inputSchema = z.object({
-  id: z.string(),
-  type: z.string().default('promptString'),
-  description: z.string().optional(),
-  default: text.optional(),
-  password: z.boolean().default(false),
-  options: z.array(z.union([text, z.object({ value: text }).transform(({ value }) => value)])).optional(),
-});
+export const inputSchema = z.preprocess(
+  withoutNulls,
+  z.object({
+    id: z.string(),
+    type: z.string().default('promptString'),
+    description: z.string().optional(),
+    default: text.optional(),
+    password: z.boolean().default(false),
+    options: z.array(z.union([text, z.object({ value: text }).transform(({ value }) => value)])).optional(),
+  }),
+);
 
 export type Input = z.infer<typeof inputSchema>;

@@ -1,0 +1,123 @@
+import type * as vscode from 'vscode';
+import {
+  describeCost,
+  inTokens,
+  type ServerEntry,
+  type ServerState,
+  STATE_LABELS,
+  type ToolEntry,
+} from '../../core/mcp/entry.ts';
+import type { Runtime } from '../../core/runtime.ts';
+import type { Tool } from '../../core/tools/tool.ts';
+import { icon, isWaiting, open, problemRow, REVIEW, type Row, STATE_ICONS } from '../extensions/rows.ts';
+
+export interface ServerRow extends Row {
+  server: ServerEntry;
+}
+
+const ICONS: Record<ServerState, vscode.ThemeIcon> = {
+  ...STATE_ICONS,
+  connecting: STATE_ICONS.starting,
+  connected: STATE_ICONS.running,
+  'needs-sign-in': icon('key', 'list.warningForeground'),
+};
+
+const MAY_RUN = new Set<ServerState>(['idle', 'connecting', 'connected', 'needs-sign-in', 'failed']);
+
+export function serverRows({ mcp, catalog, config }: Runtime): Row[] {
+  const tools = catalog.list();
+  const slips = mcp.unknownNames().map((text) => ({
+    key: text,
+    label: text,
+    tooltip: text,
+    icon: icon('warning', 'list.warningForeground'),
+    command: open(config.userFile),
+  }));
+  return [
+    ...mcp.entries.map((server) => serverRow(server, tools)),
+    ...[...mcp.fileProblems.map(problemRow), ...slips].map((row) => ({ ...row, needsAttention: true })),
+  ];
+}
+
+function serverRow(server: ServerEntry, catalog: readonly Tool[]): ServerRow {
+  const { name, scope, file, line, target, transport, state, lastError, isListed, hasInputs } = server;
+  const cost = isListed ? describeCost(server, catalog) : [];
+  const mayRun = MAY_RUN.has(state);
+  const isRemote = transport !== 'stdio';
+  const needsAttention = isWaiting(server) || ['invalid', 'failed', 'needs-sign-in'].includes(state);
+  const traits = {
+    server: true,
+    waiting: isWaiting(server),
+    runnable: mayRun,
+    remote: mayRun && isRemote,
+    signedOut: state === 'needs-sign-in',
+    secrets: mayRun && (isRemote || hasInputs),
+  };
+  return {
+    // VS Code keeps a known row folded, so one that runs into trouble becomes a new row.
+    key: `${file} ${name} ${needsAttention}`,
+    server,
+    label: name,
+    description: [STATE_LABELS[state], cost, scope === 'project' ? scope : []].flat().join(' · '),
+    tooltip: [target ?? name, `${file}:${line}`, STATE_LABELS[state], cost, lastError ?? []]
+      .flat()
+      .join('\n'),
+    icon: ICONS[state],
+    command: isWaiting(server) ? REVIEW : undefined,
+    traits: Object.entries(traits).flatMap(([trait, holds]) => (holds ? trait : [])),
+    needsAttention,
+    children: [
+      ...nextStep(server),
+      ...toolRows(server, catalog),
+      ...server.prompts.map((prompt) => ({
+        key: `prompt ${prompt.name}`,
+        label: prompt.name,
+        description: 'prompt',
+        tooltip: prompt.description,
+        icon: icon('comment'),
+      })),
+    ],
+  };
+}
+
+/** What stands between the user and the server's tools, as a row that leads past it. */
+function nextStep(server: ServerEntry): Row[] {
+  const { state, problem, lastError, isListed } = server;
+  const step = (label: string, symbol: vscode.ThemeIcon, command: string): Row[] => [
+    {
+      key: 'next',
+      label,
+      tooltip: label,
+      icon: symbol,
+      command: { title: label, command, arguments: [{ server }] },
+    },
+  ];
+  if (problem) return [problemRow(problem)];
+  if (state === 'needs-sign-in') return step('Sign in…', icon('sign-in'), 'berth.signInToMcpServer');
+  if (state === 'failed' && lastError) return step(lastError, STATE_ICONS.failed, 'berth.showMcpLog');
+  if (state === 'idle' && !isListed)
+    return step('Start it to list its tools', icon('play'), 'berth.restartMcpServer');
+  return lastError && !MAY_RUN.has(state) ? step(lastError, icon('info'), 'berth.openMcpConfig') : [];
+}
+
+function toolRows({ tools }: ServerEntry, catalog: readonly Tool[]): Row[] {
+  // A server's tools may go without their prefix, and lose their name to another's.
+  const names = new Map(
+    catalog.flatMap((tool) => ('qualifiedName' in tool ? [[tool.qualifiedName, tool.name]] : [])),
+  );
+  const standing = ({ qualifiedName, selected, tokens }: ToolEntry): string =>
+    names.has(qualifiedName) ? inTokens(tokens) : selected ? 'its name is taken' : 'not selected';
+  return tools.map((tool) => {
+    const offeredAs = names.get(tool.qualifiedName);
+    return {
+      key: `tool ${tool.name}`,
+      label: tool.name,
+      description: standing(tool),
+      tooltip: tool.description,
+      icon: offeredAs ? icon('tools') : STATE_ICONS.disabled,
+      command: offeredAs
+        ? { title: 'Run', command: 'berth.runTool', arguments: [offeredAs] }
+        : { title: 'Select', command: 'berth.selectMcpTools' },
+    };
+  });
+}

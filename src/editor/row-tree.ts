@@ -1,0 +1,49 @@
+import * as vscode from 'vscode';
+import { oneLine, plural, printable } from '../core/system/text.ts';
+import type { Row } from './extensions/rows.ts';
+
+/** A tree view of rows, with a badge that counts those that need attention. */
+export class RowTree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChangeTreeData = this.changed.event;
+  readonly view: vscode.TreeView<Row>;
+  private rows: Row[] = [];
+
+  constructor(id: string) {
+    this.view = vscode.window.createTreeView(id, { treeDataProvider: this });
+  }
+
+  show(rows: Row[]): void {
+    this.rows = rows;
+    const value = rows.filter(({ needsAttention }) => needsAttention).length;
+    this.view.badge = value > 0 ? { value, tooltip: `${plural(value, 'item')} to look at` } : undefined;
+    this.changed.fire();
+  }
+
+  getChildren(parent?: Row): Row[] {
+    const rows = parent ? (parent.children ?? []) : this.rows;
+    // VS Code refuses a tree in which two ids are the same.
+    const byKey = new Map(rows.map((row) => [`${parent?.key ?? ''}/${row.key}`, row]));
+    return [...byKey].map(([key, row]) => ({ ...row, key }));
+  }
+
+  /** Labels and string tooltips are plain text to VS Code. */
+  getTreeItem(row: Row): vscode.TreeItem {
+    const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+    return {
+      id: row.key,
+      label: oneLine(row.label),
+      description: row.description && oneLine(row.description),
+      tooltip: row.tooltip && printable(row.tooltip),
+      iconPath: row.icon,
+      command: row.command,
+      contextValue: row.traits?.join(' '),
+      collapsibleState: !row.children?.length ? None : row.needsAttention ? Expanded : Collapsed,
+    };
+  }
+
+  dispose(): void {
+    this.view.dispose();
+    this.changed.dispose();
+  }
+}
