@@ -6,6 +6,7 @@ import { disable, enable, openManifest, pickReloadable, reload } from './extensi
 import { reviewProject } from './extensions/review.ts';
 import type { Row } from './extensions/rows.ts';
 import type { Logs } from './logs.ts';
+import { mcpCommands } from './mcp/commands.ts';
 import { selectModel } from './models/select-model.ts';
 import { reportFailure } from './plain-text.ts';
 import { inTurn, typeText } from './quick-input.ts';
@@ -44,6 +45,7 @@ export function registerCommands(runtime: Runtime, chat: ChatView, logs: Logs): 
     register('berth.selectModel', () => selectModel(runtime)),
     register('berth.runCommand', (name: unknown) => runCommand(runtime, nameIn(name))),
     register('berth.runTool', (name: unknown) => runTool(runtime, nameIn(name))),
+    ...mcpCommands(runtime, logs).map(([id, handler]) => register(id, handler)),
     register('berth.reviewProject', () => reviewProject(runtime)),
     register('berth.reloadExtension', async (target: Target) => {
       await runtime.refresh();

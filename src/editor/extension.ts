@@ -14,6 +14,7 @@ import { EditorUi } from './extensions/ui.ts';
 import { ExtensionsView } from './extensions/view.ts';
 import { editorFrontend } from './frontend.ts';
 import { Logs } from './logs.ts';
+import { showMcpServers } from './mcp/view.ts';
 import { notify, reportFailure } from './plain-text.ts';
 import { provideReadOnlyText } from './read-only-text.ts';
 import { returnToLastChat } from './sessions/last-chat.ts';
@@ -55,6 +56,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     }),
     showSubagents(runtime),
     new ExtensionsView(runtime),
+    showMcpServers(runtime),
     new WorkspaceWatcher(runtime, () => offerReview(runtime, context.workspaceState)),
     announceBrokenGuards(runtime),
     registerChanges(runtime, pendingEdits, context.workspaceState),

@@ -3,6 +3,7 @@ import type { Frontend } from '../core/frontend.ts';
 import { EditorDiagnostics } from './diagnostics.ts';
 import { openDocuments } from './documents.ts';
 import { editorKv } from './kv.ts';
+import { openBrowser } from './mcp/browser.ts';
 import { editorModels } from './models/language-models.ts';
 import { notify } from './plain-text.ts';
 
@@ -34,6 +35,7 @@ export function editorFrontend(
       set: async (name, value) => secrets.store(name, value),
       delete: async (name) => secrets.delete(name),
     },
+    openBrowser,
     documents: openDocuments,
     diagnostics: new EditorDiagnostics(),
     models: editorModels(),

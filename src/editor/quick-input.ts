@@ -6,6 +6,8 @@ export interface Question {
   title: string;
   prompt?: string;
   placeholder?: string;
+  /** What is typed is not shown. */
+  password?: boolean;
   /** Shows the whole of a prompt that does not fit in one short paragraph. */
   showWhole?: () => void;
   /** Closes the question, unanswered. */
@@ -57,6 +59,7 @@ export function typeText(
 ): Promise<string | undefined> {
   const box = vscode.window.createInputBox();
   box.value = initial;
+  box.password = question.password ?? false;
   box.onDidChangeValue(() => (box.validationMessage = undefined));
   return answerOf(box, question, () => {
     const message = objection?.(box.value);

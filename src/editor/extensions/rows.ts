@@ -25,13 +25,13 @@ export interface Row {
   entry?: ExtensionEntry;
 }
 
-const icon = (id: string, color?: string): vscode.ThemeIcon =>
+export const icon = (id: string, color?: string): vscode.ThemeIcon =>
   new vscode.ThemeIcon(id, color ? new vscode.ThemeColor(color) : undefined);
 
 const ERROR = icon('error', 'list.errorForeground');
 const WARNING = icon('warning', 'list.warningForeground');
 const WAITING = icon('shield', 'list.warningForeground');
-const STATE_ICONS: Record<ExtensionState, vscode.ThemeIcon> = {
+export const STATE_ICONS: Record<ExtensionState, vscode.ThemeIcon> = {
   'waiting-trust': WAITING,
   'waiting-approval': WAITING,
   disabled: icon('circle-slash', 'disabledForeground'),
@@ -44,8 +44,8 @@ const STATE_ICONS: Record<ExtensionState, vscode.ThemeIcon> = {
   failed: ERROR,
 };
 
-const REVIEW: vscode.Command = { title: 'Review', command: 'berth.reviewProject' };
-const open = (file: string, line?: number): vscode.Command => ({
+export const REVIEW: vscode.Command = { title: 'Review', command: 'berth.reviewProject' };
+export const open = (file: string, line?: number): vscode.Command => ({
   title: 'Open',
   command: 'vscode.open',
   arguments: fileAtLine(file, line),
@@ -166,7 +166,7 @@ function errorRow({ name, state }: ExtensionEntry, error: string): Row {
   };
 }
 
-function problemRow(problem: Problem): Row {
+export function problemRow(problem: Problem): Row {
   const { file, line, message } = problem;
   return {
     key: describeProblem(problem),

@@ -90,7 +90,7 @@ async function answerTo(request: Asking, question: Question): Promise<UiResult |
         choice({ confirmed: false }, 'No'),
       ]);
     case 'input': {
-      const text = await typeText(question, request.default);
+      const text = await typeText({ ...question, password: request.password }, request.default);
       return text === undefined ? undefined : { text };
     }
   }

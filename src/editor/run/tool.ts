@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Runtime } from '../../core/runtime.ts';
 import type { Approve } from '../../core/tools/call.ts';
+import { whileListing } from '../mcp/actions.ts';
 import { choice, inTurn, pickOne } from '../quick-input.ts';
 import { askArguments } from './arguments.ts';
 import { cancellable, getReady, showOutput } from './feedback.ts';
@@ -11,6 +12,7 @@ const approve: Approve = () => Promise.resolve({ decision: 'once' });
 /** `Run Tool…`. With `name`, the tool is already chosen. */
 export async function runTool(runtime: Runtime, name?: string): Promise<void> {
   await getReady(runtime);
+  if (!name || !runtime.catalog.get(name)) await whileListing(runtime.mcp.fetchMissing());
   const tools = runtime.catalog.list();
   const call = await inTurn(async () => {
     const choices = tools.map((tool) => choice(tool, tool.name, tool.description));
