@@ -1,0 +1,31 @@
+import { describeStatus, describeUnreachable, networkCause } from '../../agent/models/failures.ts';
+import { requestListing } from '../../agent/models/listing.ts';
+import type { Models } from '../../agent/models/models.ts';
+import { safeErrorText } from '../../system/errors.ts';
+
+const TIMEOUT_MS = 4000;
+
+/** A server need not list its models to serve one. */
+const NO_LISTING = [404, 405, 501];
+
+/** Why `offload.model` could not answer now. It tries the address and the key, and spends no tokens. */
+export async function offloadModelProblem(
+  models: Models,
+  ref: string | undefined,
+): Promise<string | undefined> {
+  if (!ref)
+    return 'No offload model is set, so nothing is offloaded. Run "berth offload on --model PROVIDER/ID".';
+  const model = await models.resolve(ref).catch(safeErrorText);
+  if (typeof model === 'string') return model;
+  if (!('endpoint' in model)) return `The model "${ref}" works only inside VS Code.`;
+
+  const { endpoint } = model;
+  try {
+    const response = await requestListing(endpoint, TIMEOUT_MS);
+    const said = await response.text();
+    if (response.ok || NO_LISTING.includes(response.status)) return undefined;
+    return describeStatus(endpoint, response.status, said);
+  } catch (error) {
+    return describeUnreachable(endpoint, networkCause(error));
+  }
+}

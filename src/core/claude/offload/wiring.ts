@@ -1,0 +1,100 @@
+// Berth's hook and allow rule in the text of Claude Code's settings. Nothing here touches a file.
+import { isDeepStrictEqual } from 'node:util';
+import { findNodeAtLocation, getNodeValue, type Node } from 'jsonc-parser';
+import * as z from 'zod';
+import { parseJsonc } from '../../config/jsonc.ts';
+import { ProblemError } from '../../config/problem.ts';
+import { isAllowRule } from './command.ts';
+import { append, nodeAt, remove, replace } from './json-splice.ts';
+import { AGENT_HOOK_FILENAME } from './paths.ts';
+
+export interface Hook {
+  type: 'command';
+  command: string;
+  args: string[];
+  timeout: number;
+}
+
+const ENTRIES = ['hooks', 'PreToolUse'] as const;
+const RULES = ['permissions', 'allow'] as const;
+type List = typeof ENTRIES | typeof RULES;
+
+/** Each object or list that has to be there to hold what Berth adds, the inner before the outer. */
+const CONTAINERS = [ENTRIES, RULES].flatMap(([outer, inner]) => [`${outer}.${inner}`, outer]);
+
+const list = z.array(z.unknown()).optional();
+const settingsSchema = z.object({
+  hooks: z.object({ PreToolUse: list }).optional(),
+  permissions: z.object({ allow: list }).optional(),
+  disableAllHooks: z.unknown().optional(),
+});
+
+/** Throws a `ProblemError` unless the functions below can work on `text`. */
+export function parseClaudeSettings(file: string, text: string): z.infer<typeof settingsSchema> {
+  const document = parseJsonc(file, text);
+  const { data, error } = settingsSchema.safeParse(document.value);
+  if (data) return data;
+  const { path = [], message = '' } = error.issues[0] ?? {};
+  throw new ProblemError(document.problemAt(path, `${path.join('.') || 'the file'}: ${message}`));
+}
+
+export function missingContainers(text: string): string[] {
+  return CONTAINERS.filter((name) => !nodeAt(text, name.split('.')));
+}
+
+export function hasHook(text: string): boolean {
+  return ownHooks(text).length > 0;
+}
+
+export function hasRule(text: string, rule: string): boolean {
+  return ownRules(text).some(({ value }) => value === rule);
+}
+
+export function withHook(text: string, hook: Hook): string {
+  const [present] = ownHooks(text);
+  if (!present) return appendTo(text, ENTRIES, { matcher: 'Agent', hooks: [hook] });
+  return isDeepStrictEqual({ ...getNodeValue(present) }, hook) ? text : replace(text, present, hook);
+}
+
+export function withRule(text: string, rule: string): string {
+  if (hasRule(text, rule)) return text;
+  const [outdated] = ownRules(text);
+  return outdated ? replace(text, outdated, rule) : appendTo(text, RULES, rule);
+}
+
+/** Takes out the hook and the rule, and those of the `created` containers that nothing else has moved into. */
+export function unwired(text: string, created: readonly string[]): string {
+  const [hook] = ownHooks(text);
+  // The user may have put hooks of their own beside Berth's.
+  const entry = hook?.parent?.children?.length === 1 ? hook.parent.parent?.parent : hook;
+  const emptied = CONTAINERS.filter((name) => created.includes(name))
+    .map((name) => nodeAt(text, name.split('.')))
+    .find((node) => node?.children && node.length === 2);
+  const next = entry ?? ownRules(text)[0] ?? emptied;
+  return next ? unwired(remove(text, next), created) : text;
+}
+
+function appendTo(text: string, path: List, item: unknown): string {
+  const [outer, inner] = path;
+  const [root, object, array] = [[], [outer], [outer, inner]].map((part) => nodeAt(text, part));
+  if (array) return append(text, array, item);
+  if (object) return append(text, object, [item], inner);
+  if (root) return append(text, root, { [inner]: [item] }, outer);
+  // The file is empty, or holds only comments.
+  return appendTo(`${text}${text.trim() ? '\n' : ''}{}\n`, path, item);
+}
+
+function ownHooks(text: string): Node[] {
+  const isScript = ({ value }: Node): boolean => String(value).split(/[\\/]/).at(-1) === AGENT_HOOK_FILENAME;
+  return (nodeAt(text, [...ENTRIES])?.children ?? [])
+    .flatMap((entry) => itemsOf(entry, 'hooks'))
+    .filter((hook) => itemsOf(hook, 'args').some(isScript));
+}
+
+function ownRules(text: string): Node[] {
+  return (nodeAt(text, [...RULES])?.children ?? []).filter(({ value }) => isAllowRule(value));
+}
+
+function itemsOf(object: Node, key: string): Node[] {
+  return findNodeAtLocation(object, [key])?.children ?? [];
+}

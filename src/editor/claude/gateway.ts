@@ -1,0 +1,52 @@
+import { createHash } from 'node:crypto';
+import * as vscode from 'vscode';
+import type { Bridge } from '../../core/bridge/bridge.ts';
+import { gatewayService } from '../../core/bridge/gateway/service.ts';
+import type { Runtime } from '../../core/runtime.ts';
+import { VERSION } from '../../core/version.ts';
+
+/** Lists Berth among the editor's MCP servers. The window's bridge opens when the editor starts that server. */
+export function provideGateway(runtime: Runtime): vscode.Disposable {
+  let opening: Promise<Bridge> | undefined;
+  let version = versionOf(runtime);
+  const changed = new vscode.EventEmitter<void>();
+
+  const open = async (): Promise<Bridge> => {
+    const { createBridge } = await import('../../core/bridge/bridge.ts');
+    return createBridge(gatewayService(runtime, () => !vscode.workspace.isTrusted));
+  };
+  // A new version would stop a running server, which is told of changes over MCP anyway.
+  const unsubscribe = runtime.onChange(() => {
+    if (opening || version === versionOf(runtime)) return;
+    version = versionOf(runtime);
+    changed.fire();
+  });
+
+  const registration = vscode.lm.registerMcpServerDefinitionProvider('berth', {
+    onDidChangeMcpServerDefinitions: changed.event,
+    provideMcpServerDefinitions: () => [
+      new vscode.McpStdioServerDefinition('Berth', process.execPath, [], {}, version),
+    ],
+    // The editor stores what is provided, so the bridge's secret is added only here.
+    async resolveMcpServerDefinition({ label }) {
+      const { stub } = await (opening ??= open()).catch((error: unknown) => {
+        opening = undefined;
+        throw error;
+      });
+      return new vscode.McpStdioServerDefinition(label, stub.command, stub.args, stub.env, version);
+    },
+  });
+  return vscode.Disposable.from(registration, changed, {
+    dispose() {
+      unsubscribe();
+      opening?.then((bridge) => bridge.close()).catch(() => undefined);
+    },
+  });
+}
+
+/** The editor keeps a server's list of tools until its version changes, so that follows what gives tools. */
+function versionOf({ extensions, mcp, config, trusted }: Runtime): string {
+  const sources = [...extensions.entries, ...mcp.entries].map(({ name, review }) => [name, !review]);
+  const hash = createHash('sha256').update(JSON.stringify([sources, config.settings.mcpTools, trusted]));
+  return `${VERSION}+${hash.digest('hex').slice(0, 8)}`;
+}

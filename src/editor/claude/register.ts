@@ -1,0 +1,24 @@
+import { existsSync } from 'node:fs';
+import * as vscode from 'vscode';
+import { claudeHookPaths } from '../../core/claude/offload/paths.ts';
+import type { Runtime } from '../../core/runtime.ts';
+import { safeErrorText } from '../../core/system/errors.ts';
+import { notify, reportFailure } from '../plain-text.ts';
+import { provideGateway } from './gateway.ts';
+
+/** What the window offers to other agents: its tools, and a model for Claude Code's subagents. */
+export function serveOtherAgents(runtime: Runtime): vscode.Disposable {
+  if (existsSync(claudeHookPaths(process.env).script)) {
+    import('./offload.ts')
+      .then(({ refreshOffload }) => refreshOffload())
+      .catch((error: unknown) =>
+        notify('warn', `The offload hook could not be updated: ${safeErrorText(error)}`),
+      );
+  }
+  return vscode.Disposable.from(
+    provideGateway(runtime),
+    vscode.commands.registerCommand('berth.toggleOffload', () =>
+      import('./offload.ts').then(({ toggleOffload }) => toggleOffload(runtime)).catch(reportFailure),
+    ),
+  );
+}

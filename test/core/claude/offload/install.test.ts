@@ -1,0 +1,300 @@
+import { execFileSync } from 'node:child_process';
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import * as fc from 'fast-check';
+import { parse } from 'jsonc-parser';
+import { describe, expect, test } from 'vitest';
+import {
+  isAllowRule,
+  renderAllowRule,
+  renderDispatchCommand,
+} from '../../../../src/core/claude/offload/command.ts';
+import {
+  agentHookInstalled,
+  installAgentHook,
+  refreshAgentHook,
+  removeAgentHook,
+} from '../../../../src/core/claude/offload/install.ts';
+import { claudeHookPaths } from '../../../../src/core/claude/offload/paths.ts';
+import { editSharedFile } from '../../../../src/core/claude/offload/shared-file.ts';
+import {
+  missingContainers,
+  unwired,
+  withHook,
+  withRule,
+} from '../../../../src/core/claude/offload/wiring.ts';
+import { scratchFolder } from '../../../support/scratch.ts';
+
+const GUARD = { matcher: 'Agent', hooks: [{ type: 'command', command: 'my-guard' }] };
+const HOOK = { type: 'command' as const, command: 'node', args: ['/h/berth-agent-offload.mjs'], timeout: 20 };
+const RULE = renderAllowRule('/h/offload/berth');
+const wired = (text: string) => withRule(withHook(text, HOOK), RULE);
+const valueOf = (text: string) =>
+  JSON.parse(JSON.stringify(parse(text.replace(/^\ufeff/, ''), [], { allowTrailingComma: true })));
+
+function profile(settings?: string | Buffer) {
+  const folder = scratchFolder(settings === undefined ? {} : { 'settings.json': settings });
+  const paths = claudeHookPaths({ CLAUDE_CONFIG_DIR: folder, BERTH_HOME: scratchFolder() });
+  return {
+    folder,
+    paths,
+    read: () => readFileSync(paths.settings, 'utf8'),
+    install: (node = '/bin/node', cli = '/opt/berth.js') => installAgentHook(node, cli, paths),
+  };
+}
+
+/** `value` as JSON, with the next of `gaps` between every two tokens. */
+function written(value: unknown, gaps: string[], trailingCommas: boolean) {
+  let next = 0;
+  const gap = () => gaps[next++ % gaps.length];
+  const list = (items: string[]) => items.join(',') + (trailingCommas && items.length > 0 ? ',' : '') + gap();
+  const write = (part: unknown): string => {
+    if (Array.isArray(part)) return `[${list(part.map((item) => gap() + write(item) + gap()))}]`;
+    if (typeof part !== 'object' || part === null) return JSON.stringify(part);
+    return `{${list(Object.entries(part).map(([key, item]) => `${gap()}${JSON.stringify(key)}:${gap()}${write(item)}`))}}`;
+  };
+  return write(value) + gap();
+}
+
+const some = <T extends object>(fields: { [K in keyof T]: fc.Arbitrary<T[K]> }) =>
+  fc.record(fields, { requiredKeys: [] });
+const entries = fc.array(fc.constantFrom(GUARD, { matcher: 'Bash', hooks: [] }, { hooks: 'odd' }), {
+  maxLength: 3,
+});
+const strings = fc.array(fc.string({ unit: 'grapheme' }), { maxLength: 3 });
+const GAPS = ['', '', ' ', '\n  ', '\r\n\t', '\n', ' // a, ] "b"\n', '/* , } // */'];
+const settingsTexts = fc
+  .tuple(
+    some({
+      env: fc.constant({ NAME: 'ü // , ]' }),
+      hooks: some({ PreToolUse: entries, Stop: entries }),
+      permissions: some({ deny: strings, allow: strings }),
+      model: fc.string(),
+    }),
+    fc.array(fc.constantFrom(...GAPS), { minLength: 1, maxLength: 7 }),
+    fc.boolean(),
+    fc.constantFrom('', '\ufeff'),
+  )
+  .map(([value, gaps, trailingCommas, bom]) => bom + written(value, gaps, trailingCommas));
+
+describe('in any settings file', () => {
+  test('installing only appends, and removing gives back every byte', async () => {
+    await fc.assert(
+      fc.property(settingsTexts, (text) => {
+        const before = valueOf(text);
+        const after = wired(text);
+        expect(valueOf(after)).toEqual({
+          ...before,
+          hooks: {
+            ...before.hooks,
+            PreToolUse: [...(before.hooks?.PreToolUse ?? []), { matcher: 'Agent', hooks: [HOOK] }],
+          },
+          permissions: { ...before.permissions, allow: [...(before.permissions?.allow ?? []), RULE] },
+        });
+        expect(wired(after)).toBe(after);
+        expect(unwired(after, missingContainers(text))).toBe(text);
+        expect(unwired(text, [])).toBe(text);
+      }),
+      { numRuns: 500 },
+    );
+  });
+
+  test('removing keeps what was added since, and every comment, however the file was rewritten', async () => {
+    const gaps = fc.array(fc.constantFrom(...GAPS), { minLength: 1, maxLength: 7 });
+    await fc.assert(
+      fc.property(strings, strings, entries, entries, gaps, fc.boolean(), (a, b, c, d, spacing, commas) => {
+        const ours = { matcher: 'Agent', hooks: [HOOK] };
+        const text = written(
+          { permissions: { allow: [...a, RULE, ...b] }, hooks: { PreToolUse: [...c, ours, ...d] } },
+          spacing,
+          commas,
+        );
+        const errors: never[] = [];
+        const rest = unwired(text, []);
+        expect(parse(rest, errors, { allowTrailingComma: true })).toEqual({
+          permissions: { allow: [...a, ...b] },
+          hooks: { PreToolUse: [...c, ...d] },
+        });
+        expect(errors).toEqual([]);
+        const beforeHooks = (whole: string) =>
+          whole.slice(0, whole.indexOf('"hooks"')).match(/\/\/ a, |\/\* , /g);
+        expect(beforeHooks(rest)).toEqual(beforeHooks(text));
+      }),
+      { numRuns: 300 },
+    );
+  });
+});
+
+test('what is added is laid out like the rest', () => {
+  const text = JSON.stringify({ hooks: { PreToolUse: [GUARD] } }, undefined, '\t').replaceAll('\n', '\r\n');
+  expect(wired(text)).toBe(JSON.stringify(valueOf(wired(text)), undefined, '\t').replaceAll('\n', '\r\n'));
+});
+
+test("a hook that the user put beside Berth's stays", () => {
+  const text = JSON.stringify({
+    hooks: { PreToolUse: [{ matcher: 'Agent', hooks: [HOOK, ...GUARD.hooks] }] },
+  });
+  expect(JSON.parse(unwired(text, []))).toEqual({ hooks: { PreToolUse: [GUARD] } });
+});
+
+test('on and off are idempotent, and a file that Berth made goes again', async () => {
+  const { paths, folder, install } = profile();
+  expect(await removeAgentHook(paths)).toMatchObject({ changed: false });
+  expect(await install()).toEqual({ changed: true, settingsPath: paths.settings, scriptPath: paths.script });
+  expect(await install()).toMatchObject({ changed: false });
+  expect(await agentHookInstalled(paths)).toBe(true);
+  expect(statSync(paths.settings).mode & 0o777).toBe(0o600);
+
+  expect(await removeAgentHook(paths)).toMatchObject({ changed: true });
+  expect(await removeAgentHook(paths)).toMatchObject({ changed: false });
+  expect(await agentHookInstalled(paths)).toBe(false);
+  expect(readdirSync(folder)).toEqual([]);
+  expect(existsSync(paths.script)).toBe(true);
+});
+
+test('a linked file stays linked, and keeps its mode', async () => {
+  const { paths, install, read } = profile();
+  const target = join(scratchFolder({ 'claude.json': '{ "hooks": {} }' }), 'claude.json');
+  chmodSync(target, 0o664);
+  symlinkSync(target, paths.settings);
+  await install();
+  expect(readFileSync(target, 'utf8')).toContain('PreToolUse');
+  await removeAgentHook(paths);
+  expect(read()).toBe('{ "hooks": {} }');
+  expect(lstatSync(paths.settings).isSymbolicLink()).toBe(true);
+  expect(statSync(target).mode & 0o777).toBe(0o664);
+});
+
+test.each([
+  ['{\n  "hooks": {\n', /settings\.json:3: close brace expected/],
+  ['[]', /settings\.json:1: the file: .*expected object/],
+  ['{\n"hooks": { "PreToolUse": {} } }', /settings\.json:2: hooks\.PreToolUse: .*expected array/],
+  ['{"hooks": {}, "hooks": {}}', /"hooks" is set twice/],
+  [Buffer.from('\ufeff{}', 'utf16le'), /not UTF-8/],
+])('%s is refused and left alone', async (content, message) => {
+  const { paths, install } = profile(content);
+  await expect(install()).rejects.toThrow(message);
+  await expect(removeAgentHook(paths)).rejects.toThrow(message);
+  expect(readFileSync(paths.settings)).toEqual(Buffer.from(content));
+});
+
+describe('other writers lose nothing', () => {
+  test('one that takes no lock, and writes between the read and the swap', async () => {
+    await fc.assert(
+      fc.asyncProperty(fc.integer({ min: 1, max: 5 }), async (writes) => {
+        const { paths, read } = profile('{}');
+        const guards: object[] = [];
+        await editSharedFile(paths.settings, (text = '') => {
+          if (guards.length < writes)
+            writeFileSync(paths.settings, JSON.stringify({ hooks: { PreToolUse: [...guards, GUARD] } }));
+          if (guards.length < writes) guards.push(GUARD);
+          return withHook(text, HOOK);
+        });
+        expect(JSON.parse(read()).hooks.PreToolUse).toEqual([...guards, { matcher: 'Agent', hooks: [HOOK] }]);
+      }),
+      { numRuns: 5 },
+    );
+  });
+
+  test('one that has emptied the file, and is about to fill it', async () => {
+    const { paths, read } = profile('');
+    await editSharedFile(paths.settings, (text = '') => {
+      if (text === '') writeFileSync(paths.settings, '{"model": "opus"}');
+      return wired(text);
+    });
+    expect(JSON.parse(read())).toMatchObject({ model: 'opus', permissions: { allow: [RULE] } });
+  });
+
+  test('many at once, in any order', async () => {
+    await fc.assert(
+      fc.asyncProperty(
+        fc.array(fc.constantFrom('on', 'off', 'guard'), { minLength: 4, maxLength: 8 }),
+        async (actions) => {
+          const { paths, install, read } = profile('{"permissions": {"deny": []}}');
+          const addGuard = (index: number) =>
+            editSharedFile(paths.settings, (text = '') => {
+              const settings = JSON.parse(text);
+              settings.permissions.deny.push(index);
+              return JSON.stringify(settings);
+            });
+          await Promise.all(
+            actions.map((action, index) =>
+              action === 'on' ? install() : action === 'off' ? removeAgentHook(paths) : addGuard(index),
+            ),
+          );
+          await removeAgentHook(paths);
+          const { permissions, ...rest } = JSON.parse(read());
+          expect([rest, Object.keys(permissions)]).toEqual([{}, ['deny']]);
+          expect(new Set(permissions.deny)).toEqual(
+            new Set(actions.flatMap((action, index) => (action === 'guard' ? index : []))),
+          );
+        },
+      ),
+      { numRuns: 8 },
+    );
+  });
+});
+
+describe('after an update', () => {
+  const berthIn = (extensions: string, version: string) => {
+    const dist = join(extensions, `berth-${version}`, 'dist');
+    mkdirSync(dist, { recursive: true });
+    writeFileSync(join(dist, 'berth.js'), '');
+    return join(dist, 'berth.js');
+  };
+
+  test('the hook follows the extension and its Node, and a rule that the user removed stays out', async () => {
+    const { paths, install, read } = profile('{}');
+    const extensions = scratchFolder();
+    await install(process.execPath, berthIn(extensions, '1'));
+    writeFileSync(paths.settings, JSON.stringify({ hooks: JSON.parse(read()).hooks }));
+    await refreshAgentHook('/new/node', berthIn(extensions, '2'), paths);
+    for (const file of [paths.script, paths.launcher])
+      expect(readFileSync(file, 'utf8')).toMatch(/new\/node.*berth-2/);
+    expect(JSON.parse(read())).toEqual({
+      hooks: {
+        PreToolUse: [{ matcher: 'Agent', hooks: [{ ...HOOK, command: '/new/node', args: [paths.script] }] }],
+      },
+    });
+  });
+
+  test('a hook that starts another Berth which still works is left alone, and one that is off stays off', async () => {
+    const { paths, install, read } = profile('{}');
+    await install(process.execPath, berthIn(scratchFolder(), 'cli'));
+    await refreshAgentHook(process.execPath, berthIn(scratchFolder(), '2'), paths);
+    expect(readFileSync(paths.script, 'utf8')).toContain('berth-cli');
+
+    await install('/gone/node');
+    writeFileSync(paths.settings, '{}');
+    await refreshAgentHook(process.execPath, berthIn(scratchFolder(), '2'), paths);
+    expect(read()).toBe('{}');
+  });
+});
+
+test('a real shell reads the command as four words, whatever the path and the id hold', async () => {
+  const hostile = fc.string({
+    unit: fc.constantFrom(...Array.from('\'"`$(){};&|<>*?~!#=\\ \n\tü-a')),
+    minLength: 1,
+  });
+  await fc.assert(
+    fc.property(hostile, hostile, (folder, id) => {
+      const launcher = `/${folder}/offload/berth`;
+      const words = execFileSync('bash', ['-c', `printf '%s\\0' ${renderDispatchCommand(launcher, id)}`], {
+        cwd: scratchFolder(),
+      });
+      expect(String(words).split('\0')).toEqual([launcher, 'dispatch', '--task', id, '']);
+      expect(isAllowRule(renderAllowRule(launcher))).toBe(true);
+    }),
+    { numRuns: 60 },
+  );
+});
