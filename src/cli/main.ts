@@ -6,7 +6,10 @@ import { VERSION } from '../core/version.ts';
 import { type Command, Exit, UsageError } from './command.ts';
 import { call } from './commands/call.ts';
 import { command } from './commands/command.ts';
+import { dispatch } from './commands/dispatch.ts';
 import { mcpLogin } from './commands/mcp-login.ts';
+import { mcpServe } from './commands/mcp-serve.ts';
+import { offloadCommands } from './commands/offload.ts';
 import { run } from './commands/run.ts';
 import { sessionCommands } from './commands/sessions.ts';
 import { status } from './commands/status.ts';
@@ -14,7 +17,19 @@ import { tools } from './commands/tools.ts';
 import { trust } from './commands/trust.ts';
 import { columns, note, print, warn } from './output.ts';
 
-const COMMANDS: Command[] = [run, ...sessionCommands, call, command, tools, status, trust, mcpLogin];
+const COMMANDS: Command[] = [
+  run,
+  ...sessionCommands,
+  call,
+  command,
+  tools,
+  status,
+  trust,
+  mcpLogin,
+  mcpServe,
+  ...offloadCommands,
+  dispatch,
+];
 
 function helpFor(prefix: string, commands: readonly Command[]): string {
   return `Usage: ${prefix} COMMAND [OPTIONS]

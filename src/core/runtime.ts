@@ -60,6 +60,7 @@ export class Runtime {
   readonly extensions: ExtensionRoster;
   readonly mcp: McpServers;
   readonly catalog: ToolCatalog;
+  readonly gate: Gate;
   readonly models: Models;
   readonly changes: Changes;
   readonly subagents: Subagents;
@@ -74,7 +75,6 @@ export class Runtime {
 
   private readonly frontend: Frontend;
   private readonly approvals: Approvals;
-  private readonly gate: Gate;
   private readonly engine: Engine;
   private readonly configLoads = new SerialQueue();
   private readonly briefings = new Briefings({

@@ -6,6 +6,7 @@ import { registerChanges } from './changes/commands.ts';
 import { PendingEdits } from './changes/pending-edits.ts';
 import { ChatApprovals } from './chat/approvals.ts';
 import { ChatView } from './chat/chat-view.ts';
+import { serveOtherAgents } from './claude/register.ts';
 import { registerCommands } from './commands.ts';
 import { userEnvironment } from './environment.ts';
 import { announceBrokenGuards } from './extensions/broken-guards.ts';
@@ -60,6 +61,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     new WorkspaceWatcher(runtime, () => offerReview(runtime, context.workspaceState)),
     announceBrokenGuards(runtime),
     registerChanges(runtime, pendingEdits, context.workspaceState),
+    serveOtherAgents(runtime),
     registerCommands(runtime, chat, logs),
     vscode.workspace.onDidGrantWorkspaceTrust(() =>
       runtime

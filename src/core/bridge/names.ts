@@ -2,6 +2,9 @@ import { wireName } from '../agent/wire.ts';
 
 export const SERVER_NAME = 'berth';
 
+/** In the `_meta` of every served tool, so that Berth knows its own when a proxy offers them back. */
+export const SERVED_MARK = 'berth/served';
+
 /** What Claude Code puts before the name of each of the bridge's tools. */
 export const TOOL_PREFIX = `mcp__${SERVER_NAME}__`;
 

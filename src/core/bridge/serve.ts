@@ -11,7 +11,7 @@ import type { CallOutcome, ToolCall } from '../tools/call.ts';
 import { SpinGuard } from '../tools/spin-guard.ts';
 import type { ToolProgress, ToolSpec } from '../tools/tool.ts';
 import { VERSION } from '../version.ts';
-import { SERVER_NAME, servedName } from './names.ts';
+import { SERVED_MARK, SERVER_NAME, servedName } from './names.ts';
 
 export interface ServedCall {
   /** Aborts when the client cancels the call or goes away. */
@@ -80,7 +80,7 @@ function listing({ name, description, parameters, readOnly }: ToolSpec): Tool {
     inputSchema: { ...wireSchema(parameters), type: 'object' },
     annotations: { title: name, readOnlyHint: readOnly },
     // The gate has already cut a long result. Without room to spare, Claude Code would cut it again.
-    _meta: { 'anthropic/maxResultSizeChars': 2 * LIMITS.toolResultCharacters },
+    _meta: { 'anthropic/maxResultSizeChars': 2 * LIMITS.toolResultCharacters, [SERVED_MARK]: true },
   };
 }
 

@@ -35,7 +35,7 @@ const mcpToolsSchema = z.union(
   'write a list of servers and server.tool names, or an object with an "allowlist", a "blocklist" or both',
 );
 
-const modelSchema = z.string().regex(/^[^/\s]+\/./, 'write the model as provider/id');
+export const modelSchema = z.string().regex(/^[^/\s]+\/./, 'write the model as provider/id');
 
 const castSchema = z.strictObject({ plan: modelSchema, build: modelSchema, review: modelSchema }).partial();
 
@@ -56,6 +56,11 @@ export const configSchema = z.object({
   cast: z.string().optional(),
   casts: recordOf(castSchema).default({}),
   extensionPaths: z.array(z.string()).default([]),
+  /** What runs Claude Code's subagents once offload is on, and which of them. */
+  offload: z
+    .strictObject({ model: modelSchema, agentTypes: z.array(z.string().min(1)) })
+    .partial()
+    .default({}),
   extensionFlags: recordOf(recordOf(z.unknown())).default({}),
 });
 

@@ -55,6 +55,7 @@ export function mergeSettings(under: Settings, over: Settings): Settings {
     casts: { ...under.casts, ...over.casts },
     // A project's paths hold project extensions, which are looked for apart.
     extensionPaths: under.extensionPaths,
+    offload: { ...under.offload, ...over.offload },
     extensionFlags: { ...under.extensionFlags, ...over.extensionFlags },
   };
 }

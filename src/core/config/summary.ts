@@ -14,6 +14,7 @@ export function summarizeSettings({
   casts,
   extensionPaths,
   extensionFlags,
+  offload,
 }: Settings): string[] {
   const listed = (label: string, items: readonly string[]): string[] =>
     items.length > 0 ? [`${label}: ${items.join(', ')}`] : [];
@@ -33,6 +34,8 @@ export function summarizeSettings({
     ),
     ...listed('Uses the engine', engine ? [engine] : []),
     ...endpoints,
+    ...listed("Offloads Claude Code's subagents to", offload.model ? [offload.model] : []),
+    ...listed('Offloads the agent types', offload.agentTypes ?? []),
     ...listed('Allows without asking', permissions.allow),
     ...listed('Denies', permissions.deny),
     ...(allowlist ? [`Offers only these MCP tools: ${allowlist.join(', ') || 'none'}`] : []),

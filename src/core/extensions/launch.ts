@@ -8,7 +8,7 @@ import { type Child, type Environment, startChild } from '../system/child.ts';
 import { safeErrorText } from '../system/errors.ts';
 import type { Manifest } from './manifest.ts';
 
-const INHERITED = /^(PATH|HOME|LANG|LC_ALL|LC_CTYPE|TMPDIR|TERM)$/;
+const INHERITED = /^(PATH|HOME|LANG|LC_ALL|LC_CTYPE|TMPDIR|TERM|BERTH_OFFLOADED)$/;
 const INHERITED_ON_WINDOWS =
   /^(PATH|PATHEXT|SYSTEMROOT|SYSTEMDRIVE|WINDIR|COMSPEC|TEMP|TMP|USERPROFILE|APPDATA|LOCALAPPDATA)$/i;
 

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { SERVED_MARK } from '../bridge/names.ts';
 import { nestsDeeperThan } from '../extensions/wire/frames.ts';
 import { isJsonObject, type JsonObject } from '../json.ts';
 import { LIMITS } from '../limits.ts';
@@ -34,6 +35,7 @@ export type McpTool = z.infer<typeof toolSchema>;
 export type McpPrompt = z.infer<typeof promptSchema>;
 
 const needsTasks = z.object({ execution: z.object({ taskSupport: z.literal('required') }) });
+const servedByBerth = z.object({ _meta: z.object({ [SERVED_MARK]: z.literal(true) }) });
 
 export async function fetchCatalog(
   connection: Connection,
@@ -93,5 +95,6 @@ function usable<T>(item: unknown, schema: z.ZodType<T>, log: ServerLog): T | und
 function faultOf(item: unknown, text: string): string | undefined {
   if (nestsDeeperThan(LIMITS.frameDepth, text))
     return `is nested over the limit of ${LIMITS.frameDepth} deep`;
+  if (servedByBerth.safeParse(item).success) return 'comes from Berth itself';
   return needsTasks.safeParse(item).success ? 'runs only as an MCP task' : undefined;
 }

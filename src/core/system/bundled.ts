@@ -4,3 +4,8 @@ import { fileURLToPath } from 'node:url';
 export function bundledRipgrep(): string {
   return fileURLToPath(new URL(process.platform === 'win32' ? 'bin/rg.exe' : 'bin/rg', import.meta.url));
 }
+
+/** The `berth` command of this build. */
+export function bundledCli(): string {
+  return fileURLToPath(new URL('berth.js', import.meta.url));
+}

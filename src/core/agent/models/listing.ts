@@ -26,14 +26,18 @@ const idsSchema = z.union([
 
 export type Listing = { models: ListedModel[] } | { problem: string; keyRefused?: boolean };
 
-/** Asks an endpoint for its models, which also tries its address and key. Those in the catalog come first. */
-export async function listModels(endpoint: Endpoint): Promise<Listing> {
+export function requestListing(endpoint: Endpoint, timeoutMs: number): Promise<Response> {
   const headers = requestHeaders(endpoint);
   if (endpoint.api === 'anthropic-messages') headers.set('anthropic-version', '2023-06-01');
+  const signal = AbortSignal.timeout(timeoutMs);
+  return fetch(endpoint.baseUrl + PATHS[endpoint.api], { headers, signal, redirect: 'manual' });
+}
+
+/** Asks an endpoint for its models, which also tries its address and key. Those in the catalog come first. */
+export async function listModels(endpoint: Endpoint): Promise<Listing> {
   let response: Response;
   try {
-    const signal = AbortSignal.timeout(TIMEOUT_MS);
-    response = await fetch(endpoint.baseUrl + PATHS[endpoint.api], { headers, signal, redirect: 'manual' });
+    response = await requestListing(endpoint, TIMEOUT_MS);
   } catch (error) {
     return { problem: describeUnreachable(endpoint, networkCause(error)) };
   }

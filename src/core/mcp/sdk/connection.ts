@@ -10,6 +10,7 @@ import {
   type Transport,
 } from '@modelcontextprotocol/client';
 import * as z from 'zod';
+import { SERVER_NAME } from '../../bridge/names.ts';
 import { unlessAborted } from '../../system/abort.ts';
 import { isJsonObject, type JsonObject } from '../../json.ts';
 import type { ToolProgress } from '../../tools/tool.ts';
@@ -78,6 +79,8 @@ export class SdkConnection implements Connection {
   }
 
   offers(capability: 'tools' | 'prompts'): boolean {
+    // A file that other agents share may list Berth itself.
+    if (this.client.getServerVersion()?.name === SERVER_NAME) return false;
     return this.client.getServerCapabilities()?.[capability] !== undefined;
   }
 

@@ -4,6 +4,7 @@ import {
   serializeMessage,
   type Transport,
 } from '@modelcontextprotocol/client';
+import { recordServer, UNDER_BERTH } from '../../bridge/gateway/loops.ts';
 import { followStderr } from '../../extensions/wire/stderr.ts';
 import { LIMITS } from '../../limits.ts';
 import { type Child, describeExit } from '../../system/child.ts';
@@ -33,8 +34,9 @@ export class ChildTransport implements Transport {
 
   async start(): Promise<void> {
     const { env, log, lost } = this.options;
-    this.starting = startProgram(this.launch, env);
+    this.starting = startProgram({ ...this.launch, env: { ...this.launch.env, ...UNDER_BERTH } }, env);
     const child = await this.starting;
+    recordServer(child, env);
     const lastWords = followStderr(child.stderr, (line) => log('info', line));
     readLines(child.stdout, LIMITS.frameBytes, {
       line: (line) => this.receive(line),
