@@ -7,6 +7,9 @@ const PROVIDER = 'claude-code/';
 /** Claude Code builds each request itself. */
 const INACTIVE_HOOKS: readonly HookType[] = ['context', 'before_provider_request'];
 
+/** Where Claude Code looks for a login, besides its own store. */
+export const LOGIN_VARIABLES = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN'];
+
 export type EngineChoice = Pick<Settings, 'engine' | 'model'>;
 
 /** `id` is whatever `claude --model` takes. */

@@ -1,7 +1,7 @@
 import type { Writable } from 'node:stream';
 import type { Reply, ResultFrame } from './frames.ts';
 
-const PATIENCE_MS = 1000;
+const PATIENCE_MS = 2000;
 
 /** What one process has spent, by its own count. Its events tell that only at the very end, so it is asked. */
 export class Meter {

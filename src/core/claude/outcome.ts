@@ -1,7 +1,5 @@
 import type { StopReason } from '../agent/events.ts';
 import { oneLine } from '../system/text.ts';
-import type { ResultFrame } from './frames.ts';
-import { LOGGED_OUT } from './program.ts';
 
 export type Outcome =
   | { stopReason: 'done'; error: null }
@@ -46,15 +44,4 @@ export function resolveSessionError(facts: SessionFacts): Outcome {
     return failed('Claude Code did not start in time. Check that "claude" works in a terminal.');
   const outcome = classifySubtype(facts.subtype);
   return facts.reported && outcome.stopReason !== 'max_turns' ? failed(facts.reported) : outcome;
-}
-
-export const REJECTED =
-  'Claude Code\'s login or key was refused (401). Replace ANTHROPIC_API_KEY if it is set, or else run "claude auth login" in a terminal.';
-
-/** Undefined unless the result is an error. */
-export function reportedError(result: ResultFrame): string | undefined {
-  if (!result.is_error) return undefined;
-  if (result.api_error === 'no_credential') return LOGGED_OUT;
-  if (result.api_error_status === 401) return REJECTED;
-  return `Claude Code failed: ${oneLine(result.result || result.errors.join(' ') || 'it gave no reason.', 600)}`;
 }

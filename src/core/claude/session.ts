@@ -1,20 +1,18 @@
 import { ContextOverflow, type EngineRun, RunFailure, type Turn } from '../agent/engine.ts';
 import { NO_USAGE } from '../agent/usage.ts';
 import { createBridge } from '../bridge/bridge.ts';
-import { SERVER_NAME } from '../bridge/names.ts';
 import { followStderr } from '../extensions/wire/stderr.ts';
 import { unlessAborted } from '../system/abort.ts';
 import { type Child, describeExit } from '../system/child.ts';
 import { safeErrorText } from '../system/errors.ts';
-import { oneLine } from '../system/text.ts';
 import type { CallOutcome } from '../tools/call.ts';
 import type { ToolSpec } from '../tools/tool.ts';
 import { Calls } from './calls.ts';
-import type { SystemFrame } from './frames.ts';
 import { type Launch, launchClaude } from './launch.ts';
 import { claudeName, toAnswer, toolUses } from './messages.ts';
 import { Meter } from './meter.ts';
-import { classifySubtype, type Outcome, REJECTED, reportedError, resolveSessionError } from './outcome.ts';
+import { classifySubtype, type Outcome, resolveSessionError } from './outcome.ts';
+import { checkTools, isConnected, reportedError, retryEvent, withoutLogin } from './reports.ts';
 import { createSessionStream, type SessionStream, type StreamTurn, type Update } from './stream.ts';
 
 export interface SessionOptions extends Launch {
@@ -22,7 +20,8 @@ export interface SessionOptions extends Launch {
   startLimitMs: number;
   run: Pick<EngineRun, 'signal' | 'callTool' | 'report'>;
   startTurn(): Turn;
-  onContextWindow(tokens: number): void;
+  /** After each whole answer. */
+  onMeasured(inputTokens: number, contextWindow: number | undefined): void;
   /** Asked between turns, with the text of the last: whether the process still has the truth to go on from. */
   isCurrent(lastText: string): Promise<boolean>;
 }
@@ -48,7 +47,7 @@ export async function runSession(options: SessionOptions): Promise<Ending> {
 }
 
 class ClaudeSession {
-  private readonly over = new AbortController();
+  private over = false;
   private readonly stream: SessionStream;
   private readonly meter: Meter;
   private readonly calls: Calls;
@@ -70,7 +69,7 @@ class ClaudeSession {
     this.startTimer = setTimeout(() => this.end({ timedOut: true }), options.startLimitMs);
     this.stream = createSessionStream({
       onTurn: (turn) => this.endTurn(turn),
-      onUpdate: (update) => (this.over.signal.aborted ? undefined : this.take(update)),
+      onUpdate: (update) => (this.over ? undefined : this.take(update)),
       onReply: (reply) => this.meter.replied(reply),
       onHalt: (error) => this.halt(error),
       turnCap: options.maxTurns,
@@ -104,7 +103,7 @@ class ClaudeSession {
       subtype: final?.subtype,
     });
     if (stopReason === 'done') return 'answered';
-    const message = env.ANTHROPIC_API_KEY ? error.replaceAll(env.ANTHROPIC_API_KEY, '[key]') : error;
+    const message = withoutLogin(error, env);
     throw /prompt is too long/i.test(error)
       ? new ContextOverflow(message)
       : new RunFailure(stopReason, message);
@@ -123,7 +122,9 @@ class ClaudeSession {
   private async take(update: Update): Promise<void> {
     switch (update.type) {
       case 'system':
-        return update.subtype === 'init' ? this.checkTools(update) : this.retrying(update);
+        if (update.subtype === 'api_retry') return this.options.run.report(retryEvent(update));
+        clearTimeout(this.startTimer);
+        return isConnected(update) ? checkTools(update, this.options.tools) : this.end({ bridgeDown: true });
       case 'turn_start':
         this.turn = this.options.startTurn();
         this.streamed = { text: '', thinking: '' };
@@ -139,62 +140,35 @@ class ClaudeSession {
     }
   }
 
-  private checkTools({ tools, mcp_servers: servers }: Extract<SystemFrame, { subtype: 'init' }>): void {
-    clearTimeout(this.startTimer);
-    if (!servers.some(({ name, status }) => name === SERVER_NAME && status === 'connected'))
-      return this.end({ bridgeDown: true });
-    const offered = this.options.tools.map(({ name }) => name);
-    const dropped = oneLine(offered.filter((name) => !tools.includes(claudeName(name))).join(', '));
-    const foreign = oneLine(tools.filter((name) => !this.isOffered(name)).join(', '));
-    if (foreign) throw new Error(`Claude Code kept tools of its own, which Berth cannot guard: ${foreign}.`);
-    if (dropped)
-      throw new Error(
-        `Claude Code would not take these tools: ${dropped}. Correct their schemas, or switch them off.`,
-      );
-  }
-
-  private retrying(retry: Extract<SystemFrame, { subtype: 'api_retry' }>): void {
-    const { attempt, max_retries: retries, retry_delay_ms: delayMs, error_status: status } = retry;
-    // One more try lets Claude Code renew a login that has run out.
-    if (status === 401 && attempt > 1) throw new Error(REJECTED);
-    const error = status ? `The model answered ${status}.` : 'Claude Code could not reach the model.';
-    this.options.run.report({
-      type: 'retry',
-      attempt: attempt + 1,
-      maxAttempts: retries + 1,
-      delayMs,
-      error,
-    });
-  }
-
   private async endTurn(said: StreamTurn): Promise<void> {
     const { turn, meter, options } = this;
     if (!turn) return;
     this.turn = undefined;
-    if (!this.over.signal.aborted) await meter.ask();
-    if (meter.contextWindow) options.onContextWindow(meter.contextWindow);
+    if (!this.over) await meter.ask();
 
     const answer = toAnswer(said, options.tools, meter.bill());
     const calls = await turn.end(answer.incomplete ? { ...answer, ...this.streamed } : answer);
     this.lastText = answer.text;
     if (answer.incomplete) return this.child.stdin.writable ? this.end({}, 'broken off') : undefined;
+    options.onMeasured(said.usage.input, meter.contextWindow);
     if (said.stopReason === 'max_tokens')
       throw new RunFailure('length', "The answer was cut off at the model's output limit. Ask it to go on.");
     if (said.stopReason !== 'refusal' && !answer.text.trim() && answer.toolCalls.length === 0)
       throw new Error('The model gave an empty answer. Send a message to try again.');
     for (const [index, { id, name }] of toolUses(said).entries()) {
       const call = calls[index];
-      if (call) this.calls.expect(id, call, this.isOffered(name));
+      if (call)
+        this.calls.expect(
+          id,
+          call,
+          options.tools.some((tool) => claudeName(tool.name) === name),
+        );
     }
-  }
-
-  private isOffered(name: string): boolean {
-    return this.options.tools.some((tool) => claudeName(tool.name) === name);
   }
 
   private async betweenTurns(): Promise<void> {
     this.options.run.signal.throwIfAborted();
-    if (!this.over.signal.aborted && !(await this.options.isCurrent(this.lastText))) this.end({}, 'outdated');
+    if (!this.over && !(await this.options.isCurrent(this.lastText))) this.end({}, 'outdated');
   }
 
   private halt(error: unknown): void {
@@ -204,8 +178,8 @@ class ClaudeSession {
 
   /** The first reason counts. The process holds nothing that the log lacks, so it is simply killed. */
   private end(facts: Partial<ClaudeSession['facts']> = {}, ending: Ending = 'answered'): void {
-    if (this.over.signal.aborted) return;
-    this.over.abort();
+    if (this.over) return;
+    this.over = true;
     Object.assign(this.facts, facts);
     this.ending = ending;
     this.child.kill();

@@ -3,7 +3,6 @@ import { chmodSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { toolResults } from '../../support/claude.ts';
-import { isRunning } from '../../support/processes.ts';
 import { scratchFolder } from '../../support/scratch.ts';
 import { endlessTool, tool } from '../agent/agent.ts';
 import { call, onClaude } from './harness.ts';
@@ -51,11 +50,8 @@ test('a call that Claude Code refuses is a failed call: it is not run, and the b
   const tools = [tool('test.echo'), tool('test.hidden', { deferred: true })];
   const { session, all, claude } = await onClaude([{ calls }, done], { tools });
   expect(await session.prompt('Go')).toMatchObject({ text: 'Done.', error: null });
-  expect(
-    all('tool_end')
-      .map(({ status }) => String(status))
-      .sort(),
-  ).toEqual(['error', 'error', 'error', 'error', 'ok']);
+  const ended = (status) => all('tool_end').filter((event) => event.status === status).length;
+  expect([ended('error'), ended('ok')]).toEqual([4, 1]);
   expect(toolResults(claude.requests[1])[0]).toContain('No such tool');
 });
 
@@ -151,7 +147,8 @@ test('a stub that dies between calls is replaced', async () => {
   const afterCrash = async () => {
     const stub = stubPid();
     killStub();
-    await vi.waitUntil(() => !isRunning(stub), 10_000);
+    // Signal 0 fails only once Claude Code has collected it, and so knows.
+    await vi.waitFor(() => expect(() => process.kill(stub, 0)).toThrow('ESRCH'), 10_000);
     return echo;
   };
   const { session, all } = await onClaude([afterCrash, done]);
