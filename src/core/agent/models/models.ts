@@ -1,4 +1,4 @@
-import { claudeModelId } from '../../claude/choice.ts';
+import { claudeModelId, LOGIN_VARIABLES } from '../../claude/choice.ts';
 import { ConfigError } from '../../config/problem.ts';
 import type { ProviderConfig } from '../../config/schema.ts';
 import { expandVariables, referencedVariables } from '../../config/variables.ts';
@@ -58,7 +58,7 @@ export class Models {
   keyVariables(): string[] {
     const usual = [...KNOWN_PROVIDERS.keys()].flatMap(usualVariables);
     const named = Object.values(this.options.providers()).flatMap(credentials).flatMap(referencedVariables);
-    return [...new Set([...usual, ...named])];
+    return [...new Set([...usual, ...named, ...LOGIN_VARIABLES])];
   }
 
   /** The keys that stand in the environment or in config.json. */

@@ -7,12 +7,13 @@ import {
 import { createAssistantMessageEventStream } from '@earendil-works/pi-ai';
 import type { ToolCall } from '../../tools/call.ts';
 import type { ToolSpec } from '../../tools/tool.ts';
+import type { Compactor } from '../compactor.ts';
 import { contextForRequest } from '../context-hook.ts';
 import { ContextOverflow, type Engine, type EngineRun, RunFailure } from '../engine.ts';
 import type { Models } from '../models/models.ts';
 import type { ModelRequest } from './attempt.ts';
 import { chooseModel, type Chosen } from './chosen.ts';
-import { Compactor } from './compactor.ts';
+import { nativeCompactor } from './compactor.ts';
 import { piAnswer, piSystemMessage, toAnswer, toPiCall, toPiMessage } from './messages.ts';
 import { send } from './send.ts';
 
@@ -29,7 +30,7 @@ export function nativeEngine(models: Models, { firstRetryDelayMs = 1000 } = {}):
     run: async (run) =>
       new NativeLoop(run, models, firstRetryDelayMs, await chooseModel(run, models)).finish(),
     compact: async (run, instructions) =>
-      new Compactor(run, firstRetryDelayMs).compact(await chooseModel(run, models), 'manual', instructions),
+      nativeCompactor(run, firstRetryDelayMs).compact(await chooseModel(run, models), 'manual', instructions),
   };
 }
 
@@ -38,7 +39,7 @@ class NativeLoop {
   private offered: ToolSpec[] = [];
   private calls = new Map<string, ToolCall>();
   private refusedImages = false;
-  private readonly compactor: Compactor;
+  private readonly compactor: Compactor<Chosen>;
 
   constructor(
     private readonly run: EngineRun,
@@ -46,7 +47,7 @@ class NativeLoop {
     private readonly firstRetryDelayMs: number,
     private chosen: Chosen,
   ) {
-    this.compactor = new Compactor(run, firstRetryDelayMs);
+    this.compactor = nativeCompactor(run, firstRetryDelayMs);
   }
 
   async finish(): Promise<void> {
