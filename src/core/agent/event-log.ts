@@ -1,17 +1,20 @@
 import { randomUUID } from 'node:crypto';
 import { Emitter, type Subscribe } from '../system/emitter.ts';
 import { safeErrorText } from '../system/errors.ts';
+import { abridge } from './abridge.ts';
 import { Conversation } from './conversation.ts';
 import type { Meter, SessionEvent } from './events.ts';
 import { eventsBefore } from './rewind.ts';
 import { NO_USAGE, usageAfter } from './usage.ts';
 
-/** A session's events. Deltas and progress are kept only while their message or call is under way. */
+/** A session's events. Deltas and progress are kept only while their message or call is under way, and a widget until the next. */
 export class EventLog {
   conversation = new Conversation();
   private usage = NO_USAGE;
   private contextWindow: number | undefined;
   private lasting: SessionEvent[] = [];
+  /** How many of `lasting` are abridged. */
+  private abridged = 0;
   private readonly passing = new Map<string, SessionEvent>();
   private readonly callIds = new Set<string>();
   private readonly emitter = new Emitter<SessionEvent>();
@@ -42,7 +45,8 @@ export class EventLog {
 
   /** Takes stored events in place of its own, and tells nobody. */
   restore(events: readonly SessionEvent[]): void {
-    this.lasting = this.lasting.filter(({ type }) => type === 'widget');
+    this.lasting = [];
+    this.abridged = 0;
     this.conversation = new Conversation();
     this.usage = NO_USAGE;
     for (const event of events) {
@@ -50,6 +54,17 @@ export class EventLog {
       if (event.type === 'tool_start') this.callIds.add(event.callId);
       if (event.type === 'message_end') for (const { id } of event.toolCalls) this.claimCallId(id);
     }
+  }
+
+  get isAbridged(): boolean {
+    return this.abridged > 0;
+  }
+
+  /** Lets go of the bulk of what came before the last compaction. */
+  abridgeCompacted(): void {
+    const end = this.lasting.findLastIndex(({ type }) => type === 'compaction');
+    for (const event of this.lasting.slice(this.abridged, Math.max(end, 0)))
+      this.lasting[this.abridged++] = abridge(event);
   }
 
   /** `wanted`, unless it is empty or taken: some models number their calls anew in each turn, or not at all. */
@@ -77,10 +92,14 @@ export class EventLog {
       case 'tool_progress':
         this.passing.set(`call ${event.callId}`, event);
         return;
+      case 'widget':
+        this.passing.set(`widget ${event.extension}`, event);
+        return;
       case 'reload':
         return;
       case 'rewind':
         this.lasting = eventsBefore(this.lasting, event.to);
+        this.abridged = Math.min(this.abridged, this.lasting.length);
         this.conversation = new Conversation();
         for (const earlier of this.lasting) this.conversation.apply(earlier);
         break;

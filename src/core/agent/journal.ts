@@ -2,13 +2,15 @@ import type { SessionEvent } from './events.ts';
 
 /** Where a session is kept between processes. A session without one lives in memory alone. */
 export interface Journal {
-  /** Never throws. */
-  append(event: SessionEvent): void;
+  /** Whether all events so far are saved. Never throws. */
+  append(event: SessionEvent): boolean;
   /**
    * Keeps other processes from running the session until `release`, and throws if one is running it now.
-   * Resolves to all its events if another has added some, else to nothing.
+   * Resolves to whether another has added to it.
    */
-  hold(known: readonly SessionEvent[]): Promise<SessionEvent[] | undefined>;
+  hold(known: readonly SessionEvent[]): Promise<boolean>;
+  /** Undefined while some of this process's events are not saved. */
+  read(): Promise<SessionEvent[] | undefined>;
   /** Never rejects. */
   release(): Promise<void>;
 }

@@ -1,7 +1,7 @@
 import type { SessionEvent } from './events.ts';
 
 /** These tell of something other than the conversation, which a rewind does not take back. */
-const OUTLASTING = new Set<SessionEvent['type']>(['title', 'widget', 'extension_entry', 'tools_found']);
+const OUTLASTING = new Set<SessionEvent['type']>(['title', 'extension_entry', 'tools_found']);
 
 /** `events` without that prompt and what followed it. Every run that is left still has its result. */
 export function eventsBefore(events: readonly SessionEvent[], promptId: string): SessionEvent[] {

@@ -9,7 +9,8 @@ import { EventLog } from './event-log.ts';
 import type { Meter, RunResult, SessionEvent } from './events.ts';
 import { ExtensionEvents } from './extension-events.ts';
 import { type Delivery, Inbox, type Letter, type WaitingMessage } from './inbox.ts';
-import type { Journal, KeptSession } from './journal.ts';
+import type { KeptSession } from './journal.ts';
+import { Keeper } from './keeper.ts';
 import type { Attachment, Prompt } from './prompt.ts';
 import { type CompactionJob, Run, type SessionParts } from './run.ts';
 import type { SessionOptions } from './session-options.ts';
@@ -24,7 +25,7 @@ export class Session {
   /** `waiting` has changed. */
   readonly onWaiting: Subscribe;
   private readonly parts: SessionParts;
-  private readonly journal: Journal | undefined;
+  private readonly keeper: Keeper | undefined;
   private readonly runs = new SerialQueue();
   private readonly warnings = new Set<string>();
   private stopping = new AbortController();
@@ -34,10 +35,8 @@ export class Session {
   /** Without `kept` it lives in memory alone. */
   constructor(options: SessionOptions, kept?: KeptSession) {
     this.id = kept?.id ?? uuidv7();
-    this.journal = kept?.journal;
     const log = new EventLog();
     const extensionEvents = new ExtensionEvents(this.id, options.hooks);
-    log.subscribe((event) => this.journal?.append(event));
     log.subscribe((event) => extensionEvents.apply(event));
     this.onEvent = log.subscribe;
     this.parts = {
@@ -50,7 +49,7 @@ export class Session {
       model: () => this.chosenModel ?? { ref: options.model() },
     };
     this.onWaiting = this.parts.inbox.onChange;
-    if (kept) this.restore(kept.events);
+    this.keeper = kept && new Keeper(kept, log, this.parts.tools.offer);
   }
 
   get events(): readonly SessionEvent[] {
@@ -124,7 +123,7 @@ export class Session {
     if (verdict.kind === 'blocked') throw new RunFailure('blocked', verdict.reason);
     this.stop();
     const goBack = async (): Promise<string> => {
-      await this.hold();
+      await this.keeper?.holdWhole();
       const prompt = this.events
         .filter((event) => event.type === 'user_message')
         .find(({ id }) => id === promptId);
@@ -133,7 +132,7 @@ export class Session {
       this.record({ type: 'rewind', to: promptId });
       return prompt.text;
     };
-    return this.runs.run(() => goBack().finally(() => this.journal?.release()));
+    return this.runs.run(() => goBack().finally(() => this.keeper?.release()));
   }
 
   async idle(): Promise<void> {
@@ -202,28 +201,15 @@ export class Session {
   /** The caller has counted it among `jobs`. */
   private async run(job: Letter | CompactionJob): Promise<RunResult> {
     // A run that cannot begin ends as one does that was stopped at once: its prompt is handed back.
-    const stopped = await this.hold().then(
-      () => job.stopped,
-      (error: unknown) => AbortSignal.abort(new RunFailure('error', safeErrorText(error))),
-    );
+    const refusal = await this.keeper
+      ?.hold()
+      .catch((error: unknown) => new RunFailure('error', safeErrorText(error)));
+    const stopped = refusal ? AbortSignal.abort(refusal) : job.stopped;
     this.record({ type: 'run_start' });
     const result = await new Run(this.parts, { ...job, stopped }).result();
     this.jobs--;
     this.record(result);
-    await this.journal?.release();
+    await this.keeper?.release();
     return result;
-  }
-
-  /** Takes the session for this process, with whatever others have added to it. */
-  private async hold(): Promise<void> {
-    const events = await this.journal?.hold(this.events);
-    if (!events) return;
-    this.restore(events);
-    this.record({ type: 'reload' });
-  }
-
-  private restore(events: readonly SessionEvent[]): void {
-    this.parts.log.restore(events);
-    for (const event of events) if (event.type === 'tools_found') this.parts.tools.offer.add(event.names);
   }
 }

@@ -32,16 +32,18 @@ export class FileJournal implements Journal {
     this.wanted = created;
   }
 
-  append(event: SessionEvent): void {
+  append(event: SessionEvent): boolean {
     // A run that was refused must leave no mark in the middle of the one that is under way.
     const refused = !this.held && (event.type === 'run_start' || event.type === 'result');
-    if (refused || !isKept(event)) return;
-    this.unwritten.push(event);
-    this.wanted ||= WORTH_A_FILE.has(event.type);
-    this.flush();
+    if (!refused && isKept(event)) {
+      this.unwritten.push(event);
+      this.wanted ||= WORTH_A_FILE.has(event.type);
+      this.flush();
+    }
+    return this.unwritten.length === 0;
   }
 
-  async hold(known: readonly SessionEvent[]): Promise<SessionEvent[] | undefined> {
+  async hold(known: readonly SessionEvent[]): Promise<boolean> {
     await this.parts.keys.learn();
     this.giveUp = await this.parts.claim().catch((error: unknown) => {
       if (error instanceof SessionBusy) throw error;
@@ -49,10 +51,9 @@ export class FileJournal implements Journal {
       return this.failed(error);
     });
     this.held = true;
-    if (!this.created) return undefined;
+    if (!this.created) return false;
 
-    const file = this.parts.file();
-    const state = await file.state();
+    const state = await this.parts.file().state();
     if (state === 'missing') {
       // It was deleted elsewhere, but the user goes on with it here.
       this.created = false;
@@ -60,7 +61,15 @@ export class FileJournal implements Journal {
       for (const event of known) if (isKept(event)) this.unwritten.push(event);
     }
     this.flush();
-    return state === 'changed' && this.unwritten.length === 0 ? file.read() : undefined;
+    return state === 'changed';
+  }
+
+  async read(): Promise<SessionEvent[] | undefined> {
+    if (this.unwritten.length > 0) return undefined;
+    const file = this.parts.file();
+    const events = await file.read();
+    // An event may have been appended as the reading ended.
+    return (await file.state()) === 'known' ? events : this.read();
   }
 
   async release(): Promise<void> {

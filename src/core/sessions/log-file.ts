@@ -1,4 +1,4 @@
-import { closeSync, constants, fstatSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
+import { closeSync, constants, fstatSync, mkdirSync, openSync, readSync, writeFileSync } from 'node:fs';
 import { open, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { SessionEvent } from '../agent/events.ts';
@@ -9,7 +9,6 @@ import { readLog } from './read.ts';
 export class LogFile {
   /** How much of it this process has read or written. */
   private bytes = 0;
-  private endsMidLine = false;
 
   constructor(
     readonly path: string,
@@ -19,7 +18,6 @@ export class LogFile {
   async read(): Promise<SessionEvent[]> {
     const log = await readLog(this.path, this.sessionId);
     this.bytes = log.bytes;
-    this.endsMidLine = log.endsMidLine;
     return log.events;
   }
 
@@ -34,19 +32,16 @@ export class LogFile {
     mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
     closeSync(openSync(this.path, 'a', 0o600));
     this.bytes = 0;
-    this.endsMidLine = false;
   }
 
   /** Synchronous, so that no kill can come between an event and its line. Throws if the file is gone. */
   append(lines: string): void {
-    const file = openSync(this.path, constants.O_WRONLY | constants.O_APPEND);
+    const file = openSync(this.path, constants.O_RDWR | constants.O_APPEND);
     try {
       // A line that was left torn must not swallow the next.
-      const mayBeTorn = this.endsMidLine || fstatSync(file).size !== this.bytes;
-      const data = Buffer.from(mayBeTorn ? `\n${lines}` : lines);
+      const data = Buffer.from(endsMidLine(file) ? `\n${lines}` : lines);
       writeFileSync(file, data);
       this.bytes += data.length;
-      this.endsMidLine = false;
     } finally {
       closeSync(file);
     }
@@ -57,4 +52,10 @@ export class LogFile {
     const file = await open(this.path, 'r+');
     await file.datasync().finally(() => file.close());
   }
+}
+
+function endsMidLine(file: number): boolean {
+  const { size } = fstatSync(file);
+  const last = Buffer.alloc(1);
+  return size > 0 && readSync(file, last, 0, 1, size - 1) === 1 && last.toString() !== '\n';
 }

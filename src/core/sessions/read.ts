@@ -7,17 +7,13 @@ import { endInterrupted } from './interrupted.ts';
 
 const LONGEST_LINE_BYTES = 256 * 1024 * 1024;
 
-export interface ReadLog {
+interface ReadLog {
   events: SessionEvent[];
   bytes: number;
-  endsMidLine: boolean;
 }
 
-/** Reads until `visit` returns true. It is given `undefined` for a damaged line. */
-async function scan(
-  path: string,
-  visit: (event: SessionEvent | undefined) => boolean,
-): Promise<Omit<ReadLog, 'events'>> {
+/** Reads until `visit` returns true, and resolves to the bytes read. A damaged line is `undefined`. */
+async function scan(path: string, visit: (event: SessionEvent | undefined) => boolean): Promise<number> {
   const lines: (Line | undefined)[] = [];
   const splitter = new LineSplitter(LONGEST_LINE_BYTES, {
     line: (text) => {
@@ -33,17 +29,16 @@ async function scan(
       return false;
     });
 
-  const read = { bytes: 0, endsMidLine: false };
+  let bytes = 0;
   const chunks: AsyncIterable<Buffer> = createReadStream(path, { highWaterMark: 16 * 1024 });
   for await (const chunk of chunks) {
-    read.bytes += chunk.length;
-    read.endsMidLine = chunk.at(-1) !== 0x0a;
+    bytes += chunk.length;
     splitter.push(chunk);
-    if (visitLines()) return read;
+    if (visitLines()) return bytes;
   }
   splitter.end();
   visitLines();
-  return read;
+  return bytes;
 }
 
 /** Whatever can be read of a log, as a session that can go on. The file is left as it is. */
@@ -55,7 +50,7 @@ export async function readLog(path: string, sessionId: string): Promise<ReadLog>
     if (damaged > 0) events.push({ type: 'notice', level: 'warn', text });
     damaged = 0;
   };
-  const read = await scan(path, (event) => {
+  const bytes = await scan(path, (event) => {
     if (event) {
       noteDamage();
       events.push(event);
@@ -63,7 +58,7 @@ export async function readLog(path: string, sessionId: string): Promise<ReadLog>
     return false;
   });
   noteDamage();
-  return { ...read, events: endInterrupted(events, sessionId) };
+  return { bytes, events: endInterrupted(events, sessionId) };
 }
 
 /** What a chat began with, read from the start of its log alone. Undefined if the user has not said anything. */

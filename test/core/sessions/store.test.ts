@@ -54,6 +54,24 @@ describe('a resumed session', () => {
     expect(statSync(path).mode & 0o777).toBe(0o600);
   });
 
+  test('holds only the start of a compacted result, until a rewind or an export needs it', async () => {
+    const { start, resume, store } = workspace();
+    const tools = [tool('test.echo', { run: async () => `${'x'.repeat(9000)}END` })];
+    const first = await start([{ tool: 'test.echo' }, { text: 'One' }, { text: 'Two' }, { text: 'NOTES' }], {
+      tools,
+    });
+    await first.session.prompt('First');
+    await first.session.prompt('Second');
+    await first.session.compact();
+    const { session, sent } = await resume(first.session.id, [{ text: 'Three' }]);
+    expect(JSON.stringify([first.session.events, session.events])).not.toContain('xEND');
+    expect(await store.markdown(session.id)).toContain('xEND');
+
+    await session.rewind(first.all('user_message')[1].id);
+    await session.prompt('Other');
+    expect(sent().join()).toContain('xEND');
+  });
+
   test('gives a new id to a call that repeats an old one', async () => {
     const { chat, resume } = workspace();
     const { session, all } = await resume((await chat()).id, [
