@@ -3,7 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { Diagnostic, Diagnostics } from '../core/context/diagnostics.ts';
 import { unlessAborted } from '../core/system/abort.ts';
-import { fileUri, realPathOf } from './documents.ts';
+import { fileUri, realPathOf, tabsOf } from './documents.ts';
 
 /** Nothing says when a language server is done, and a file without problems may get no report at all. */
 const WAIT_MS = { start: 3000, reload: 3000, firstReport: 1200, quiet: 400, whole: 15_000 };
@@ -72,12 +72,6 @@ export class EditorDiagnostics implements Diagnostics {
     if (unused.length > 0) await vscode.window.tabGroups.close(unused, true);
     return false;
   }
-}
-
-function tabsOf(uri: vscode.Uri): vscode.Tab[] {
-  return vscode.window.tabGroups.all
-    .flatMap(({ tabs }) => tabs)
-    .filter(({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === uri.toString());
 }
 
 /** An open document learns of a change on disk a moment later. */

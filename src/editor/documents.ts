@@ -60,3 +60,9 @@ async function save(document: vscode.TextDocument): Promise<boolean> {
   }
   return !document.isDirty || document.save();
 }
+
+export function tabsOf(uri: vscode.Uri): vscode.Tab[] {
+  return vscode.window.tabGroups.all
+    .flatMap(({ tabs }) => tabs)
+    .filter(({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === uri.toString());
+}

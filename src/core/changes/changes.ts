@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import type { Session } from '../agent/session.ts';
 import { Emitter } from '../system/emitter.ts';
 import { safeErrorText } from '../system/errors.ts';
@@ -86,6 +87,11 @@ export class Changes {
     if (!answer) return undefined;
     const outcome = await undo.carryOut(answer === 'discard-mine');
     await this.update(session, (ledger) => undo.withoutUndone(ledger));
+    if (outcome.restored.length > 0)
+      session.addContext({
+        label: `Reverted ${basename(path)}`,
+        text: `The user undid your changes to ${path}.`,
+      });
     return outcome;
   }
 
@@ -133,7 +139,7 @@ export class Changes {
       record: async (changes) => {
         if (changes.length > 0)
           await this.update(session, (ledger) => withChanges(ledger, changes, prompt)).catch(warn);
-        await this.store.prune().catch(warn);
+        this.store.prune().catch((error: unknown) => this.options.warn(safeErrorText(error)));
       },
       recordGap: async (error) => {
         warn(error);

@@ -1,9 +1,8 @@
 import type { Stats } from 'node:fs';
-import { lstat, readFile, readlink } from 'node:fs/promises';
+import { lstat, readFile, readlink, realpath } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import * as z from 'zod';
 import { ignoreMissing } from '../system/errors.ts';
-import { realPath } from '../tools/real-path.ts';
 import type { Blobs } from './blobs.ts';
 import { CHECKPOINT_LIMITS } from './limits.ts';
 
@@ -28,10 +27,11 @@ export class FileStates {
 
   constructor(private readonly blobs: Blobs) {}
 
-  /** What lies beyond a linked folder is not at this path. */
+  /** What lies beyond a linked folder, or is spelled in another case, is not at this path. */
   async at(path: string): Promise<FileState> {
-    if ((await realPath(dirname(path))) !== dirname(path)) return null;
-    return this.of(path, await lstat(path).catch(ignoreMissing));
+    const stats = await lstat(path).catch(() => undefined);
+    const named = stats?.isSymbolicLink() ? dirname(path) : path;
+    return (await realpath(named).catch(() => undefined)) === named ? this.of(path, stats) : null;
   }
 
   async of(path: string, stats: Stats | undefined): Promise<FileState> {

@@ -1,5 +1,3 @@
-import picomatch from 'picomatch';
-
 export interface IgnoreRule {
   /** How many characters of an absolute path to drop, to get the path below the rule's own folder. */
   depth: number;
@@ -10,7 +8,7 @@ export interface IgnoreRule {
   negated: boolean;
 }
 
-const AS_GIT = { dot: true, nobrace: true, noextglob: true, nonegate: true, posix: true, windows: false };
+const TOKEN = /(?<=^|\/)\*\*+\/|\*+|\[[!^]?\]?(?:\\.|[^\]\\])*\]|\\.|./gsu;
 
 /** The rules of a `.gitignore` in `folder`. */
 export function parseIgnoreRules(folder: string, text: string): IgnoreRule[] {
@@ -23,12 +21,8 @@ export function parseIgnoreRules(folder: string, text: string): IgnoreRule[] {
       const negated = line.startsWith('!');
       const glob = line.slice(Number(negated)).replace(/\/$/, '');
       if (line.startsWith('#') || /^\/?$/.test(glob)) return [];
-      const plain = glob
-        .replace(/^\//, '')
-        // `a/**` is what lies in `a`, and not `a` itself.
-        .replace(/\/\*\*$/, '/**/*')
-        .replace(/\\.|[()|+"]/g, (mark) => (mark.length > 1 ? mark : `\\${mark}`));
-      const pattern = picomatch.makeRe(plain, AS_GIT);
+      const pattern = compile(glob.replace(/\/\*\*+$/, '/**/*').replace(/^\//, ''));
+      if (!pattern) return [];
       return { depth, pattern, anchored: glob.includes('/'), foldersOnly: line.endsWith('/'), negated };
     });
 }
@@ -42,4 +36,22 @@ export function isIgnored(rules: readonly IgnoreRule[], path: string, isFolder: 
       (isFolder || !foldersOnly) && pattern.test(anchored ? route.slice(depth) : name),
   );
   return deciding?.negated === false;
+}
+
+/** Shell globs differ from git's in braces, brackets and `./`. As in git, a malformed one matches nothing. */
+function compile(glob: string): RegExp | undefined {
+  try {
+    return new RegExp(`^${glob.replace(TOKEN, translate)}$`, 's');
+  } catch {
+    return undefined;
+  }
+}
+
+function translate(token: string): string {
+  if (token.startsWith('**') && token.endsWith('/')) return '(?:.*/)?';
+  if (token.startsWith('*')) return '[^/]*';
+  if (token === '?') return '[^/]';
+  if (token === '[') throw new SyntaxError('The bracket is not closed.');
+  if (token.startsWith('[')) return `(?!/)${token.replace(/^\[!/, '[^').replace(/^(\[\^?)\]/, '$1\\]')}`;
+  return token.replace(/^\\(?=.)/s, '').replace(/[$()*+.?[\\\]^{|}]/, '\\$&');
 }

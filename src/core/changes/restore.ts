@@ -1,4 +1,4 @@
-import { chmod, mkdir, readFile, rmdir, symlink, unlink } from 'node:fs/promises';
+import { chmod, lstat, mkdir, readFile, rmdir, symlink, unlink } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { ignoreMissing } from '../system/errors.ts';
@@ -61,4 +61,5 @@ export async function restoreFile(
 async function clear(path: string, now: FileState): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
   await (now ? unlink(path) : rmdir(path).catch(ignoreMissing));
+  if (await lstat(path).catch(ignoreMissing)) throw new Error('something else is in its place');
 }

@@ -10,6 +10,8 @@ import { readContextFile, type Source } from './text-file.ts';
 
 const MAX_DESCRIPTION_CHARACTERS = 1024;
 const FRONT_MATTER = /^\s*---[ \t]*\n(?<yaml>(?:.*\n)*?)---[ \t]*(?:\n|$)/du;
+/** People write prose here without quotes, as in `Use when: #12 fails`, which YAML would refuse or cut short. */
+const LOOSE_VALUE = /(?<=^(?:description|argument-hint): +)[^\s"'|>].*$(?!\n[ \t])/gm;
 
 // Other keys are other agents' business.
 const frontMatterSchema = z.object({
@@ -50,22 +52,25 @@ export async function readSkill(file: string, fence: string | undefined): Promis
 }
 
 async function parseFrontMatter(file: string, text: string): Promise<z.infer<typeof frontMatterSchema>> {
-  const refuse = (message: string, offset = 0): never => {
-    throw new ProblemError({ file, line: lineAt(text, offset), message });
+  const refuse = (message: string, line: number): never => {
+    throw new ProblemError({ file, line, message });
   };
   const [start, end] =
     FRONT_MATTER.exec(text)?.indices?.groups?.yaml ??
-    refuse('a skill starts with its description between two lines of ---');
+    refuse('a skill starts with its description between two lines of ---', 1);
+  const firstLine = lineAt(text, start);
+  const yaml = text
+    .slice(start, end)
+    .replaceAll('\u00a0', ' ')
+    .replace(LOOSE_VALUE, (value) => JSON.stringify(value.trim()));
+
   const { parseDocument } = await import('yaml');
   // With this schema every value stays text, so a skill may be called 2024 or true.
-  const document = parseDocument(text.slice(start, end), { schema: 'failsafe', prettyErrors: false });
+  const document = parseDocument(yaml, { schema: 'failsafe', prettyErrors: false });
   const [error] = document.errors;
-  if (error) {
-    const hint = error.code === 'BLOCK_AS_IMPLICIT_KEY' ? 'put a value that holds ": " in quotes' : undefined;
-    refuse(hint ?? error.message, start + error.pos[0]);
-  }
+  if (error) refuse(error.message, firstLine - 1 + lineAt(yaml, error.pos[0]));
   return (
     frontMatterSchema.safeParse(document.toJS()).data ??
-    refuse('write a description, and a name if any, as plain text', start)
+    refuse('write a description, and a name if any, as plain text', firstLine)
   );
 }

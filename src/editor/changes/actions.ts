@@ -6,7 +6,7 @@ import { oneLine } from '../../core/system/text.ts';
 import { fileUri } from '../documents.ts';
 import { notify, plainLabel } from '../plain-text.ts';
 import { choice, inTurn, pickOne } from '../quick-input.ts';
-import { confirmUndo, reportOutcome, shownName } from './confirm.ts';
+import { confirmUndo, showOutcome, shownName } from './confirm.ts';
 import type { Versions } from './versions.ts';
 
 const NOT_COVERED =
@@ -29,7 +29,7 @@ export async function revertChange(runtime: Runtime, given?: string): Promise<vo
   const question = `Revert ${shownName(path)} to how it was before this chat changed it?`;
   const confirm = confirmUndo({ question, action: 'Revert', notes: [], worthKeeping: false });
   const outcome = await runtime.changes.revert(path, confirm);
-  if (outcome) reportOutcome(outcome);
+  if (outcome) showOutcome(outcome);
 }
 
 /** Returns the prompt's text if it rewound. */
@@ -47,7 +47,7 @@ export async function rewind(runtime: Runtime, promptId?: string): Promise<strin
   const notes = ['That prompt and all after it leave the chat.', NOT_COVERED];
   const confirm = confirmUndo({ question, action: 'Rewind', notes, worthKeeping: true });
   const outcome = await runtime.changes.rewind(prompt.id, confirm);
-  if (outcome) reportOutcome(outcome);
+  if (outcome) showOutcome(outcome);
   return outcome?.text;
 }
 

@@ -1,8 +1,9 @@
+import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import type { Restoration } from '../../core/changes/restore.ts';
 import type { ConfirmUndo, UndoOutcome } from '../../core/changes/undo.ts';
 import { oneLine, plural } from '../../core/system/text.ts';
-import { discardUnsaved, fileUri } from '../documents.ts';
+import { discardUnsaved, fileUri, tabsOf } from '../documents.ts';
 import { notify } from '../plain-text.ts';
 
 const MAX_NAMED = 8;
@@ -46,7 +47,13 @@ export function confirmUndo({ question, action, notes, worthKeeping }: Wording):
   };
 }
 
-export function reportOutcome({ failed }: UndoOutcome): void {
+/** Closes the tabs of the files that are gone, and tells of any failure. */
+export function showOutcome({ restored, failed }: UndoOutcome): void {
+  const gone = restored.filter((path) => !existsSync(path)).flatMap((path) => tabsOf(fileUri(path)));
+  void vscode.window.tabGroups.close(
+    gone.filter(({ isDirty }) => !isDirty),
+    true,
+  );
   const reasons = failed.map(({ path, why }) => `${shownName(path)} (${why})`).join(', ');
   if (failed.length > 0)
     void notify('error', `Could not put back ${plural(failed.length, 'file')}: ${reasons}`);

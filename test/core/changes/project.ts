@@ -1,0 +1,91 @@
+import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { rgPath } from '@vscode/ripgrep';
+import { onTestFinished, vi } from 'vitest';
+import { FileKvStore } from '../../../src/core/extensions/kv.ts';
+import { FileSecrets } from '../../../src/core/mcp/file-secrets.ts';
+import { Runtime } from '../../../src/core/runtime.ts';
+import { scratchFolder, writeFiles } from '../../support/scratch.ts';
+import { scriptedModel, type Step } from '../../support/scripted-model.ts';
+
+export const bash = (command) => ({ tool: 'bash', args: { command } });
+export const write = (path, content) => ({ tool: 'write', args: { path, content } });
+export const edit = (path, from, to) => ({ tool: 'edit', args: { path, old_text: from, new_text: to } });
+
+/** A real runtime on scratch folders, whose user approves whatever is asked. */
+export async function project(files = {}, { home = scratchFolder(), ...overrides } = {}) {
+  const folder = scratchFolder(files);
+  const model = await scriptedModel();
+  onTestFinished(() => model.close());
+  const config = { model: 'local/scripted', providers: { local: model.provider } };
+  writeFiles(home, { 'config.json': JSON.stringify(config) });
+  const approve = vi.fn(async () => ({ decision: 'once' }));
+  const warn = vi.fn();
+
+  async function open() {
+    const frontend = {
+      mode: 'headless',
+      folders: () => [folder],
+      isTrusted: () => true,
+      isReadOnly: () => false,
+      log: () => {},
+      warn,
+      kv: new FileKvStore(join(home, 'kv'), warn),
+      secrets: new FileSecrets(home, warn),
+      approve,
+      ...overrides,
+    };
+    const opened = await Runtime.open({
+      frontend,
+      env: { ...process.env, BERTH_HOME: home },
+      ripgrep: rgPath,
+    });
+    onTestFinished(() => opened.close());
+    return opened;
+  }
+
+  const runtime = await open();
+  const eventsOf = (type) => runtime.session.events.filter((event) => event.type === type);
+  return {
+    folder,
+    home,
+    model,
+    runtime,
+    approve,
+    open,
+    eventsOf,
+    /** Has the model take these steps, and returns the prompt's id. */
+    async prompt(...steps: Step[]) {
+      model.push(...steps, { text: 'Done.' });
+      const { error } = await runtime.session.prompt('Go on');
+      if (error) throw new Error(error);
+      return eventsOf('user_message').at(-1).id;
+    },
+    save: (changed) => writeFiles(folder, changed),
+    read: (name) => readFileSync(join(folder, name), 'utf8'),
+    listed: () =>
+      runtime.changes.files.map(
+        ({ path, status, added, removed }) => `${relative(folder, path)} ${status} +${added} -${removed}`,
+      ),
+    /** Also returns the files that the user was told hold their own work. */
+    async rewind(promptId, answer = 'keep-mine') {
+      const confirm = vi.fn(async () => answer ?? undefined);
+      const outcome = await runtime.changes.rewind(promptId, confirm);
+      const [{ files: planned, gaps }] = confirm.mock.calls[0];
+      const mine = planned.flatMap(({ path, loses }) => (loses ? `${relative(folder, path)} ${loses}` : []));
+      return { ...outcome, mine, gaps };
+    },
+  };
+}
+
+/** Every name, byte, mode and link under a folder. */
+export function everythingIn(folder) {
+  return Object.fromEntries(
+    readdirSync(folder).map((name) => {
+      const path = join(folder, name);
+      const stats = lstatSync(path);
+      if (stats.isSymbolicLink()) return [name, `link to ${readlinkSync(path)}`];
+      return [name, stats.isDirectory() ? everythingIn(path) : `${stats.mode} ${readFileSync(path, 'hex')}`];
+    }),
+  );
+}

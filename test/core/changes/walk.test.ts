@@ -1,0 +1,67 @@
+import { execFileSync } from 'node:child_process';
+import { join, relative } from 'node:path';
+import * as fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { walk } from '../../../src/core/changes/walk.ts';
+import { scratchFolder, writeFiles } from '../../support/scratch.ts';
+
+const covered = async (root, home = scratchFolder()) =>
+  [...(await walk([root], home)).files].map((path) => relative(root, path)).sort();
+
+test('ignores the same files as git', async () => {
+  const names = ['a.js', 'b.log', '.hid', '(x)', 'c+d', '#n', '[id]', 'sp ace', '{a,b}', '!x', 'a|b'];
+  const paths = ['', 'a/', 'a/b/', 'b/', '(g)/a/'].flatMap((folder) => names.map((name) => folder + name));
+  const root = scratchFolder(Object.fromEntries(paths.map((path) => [path, ''])));
+  const git = (...args) => execFileSync('git', args, { cwd: root, encoding: 'utf8' });
+  git('init', '-q');
+
+  const globs = [
+    'a',
+    'b',
+    '(g)',
+    '*',
+    '**',
+    '*.log',
+    '?.js',
+    '[ab]*',
+    '[!a]*',
+    '\\#n',
+    '\\[id\\]',
+    '\\!x',
+    '.*',
+    '*.*',
+    '**a',
+    '.',
+    '[',
+    '*(x)',
+  ];
+  const route = fc.array(fc.constantFrom(...globs, ...names), { minLength: 1, maxLength: 3 });
+  const line = fc
+    .tuple(fc.constantFrom('', '', '/', '!', '!/'), route, fc.constantFrom('', '', '/', '  '))
+    .map(([start, steps, end]) => start + steps.join('/') + end);
+  const file = fc
+    .tuple(fc.constantFrom('', '\ufeff'), fc.array(line, { maxLength: 5 }), fc.constantFrom('\n', '\r\n'))
+    .map(([bom, lines, end]) => bom + lines.join(end) + end);
+  const home = scratchFolder();
+  const property = fc.asyncProperty(file, file, async (outer, inner) => {
+    writeFiles(root, { '.gitignore': outer, 'a/.gitignore': inner });
+    const seen = git('ls-files', '-oz', '--exclude-standard').split('\0').slice(0, -1);
+    expect(await covered(root, home)).toEqual(seen.sort());
+  });
+  await fc.assert(property, { numRuns: 150 });
+});
+
+test('takes the rules of a repository around the folder, but not into a repository within it', async () => {
+  const top = scratchFolder({
+    '.git/info/exclude': '*.tmp',
+    '.gitignore': '*.log\n/app/dist\n/scratch',
+    ...Object.fromEntries(
+      ['a.js', 'a.log', 'a.tmp', 'dist/a.js', 'node_modules/a', 'home/key', 'lib/.git/HEAD', 'lib/a.log'].map(
+        (name) => [`app/${name}`, ''],
+      ),
+    ),
+    'scratch/a.js': '',
+  });
+  expect(await covered(join(top, 'app'), join(top, 'app', 'home'))).toEqual(['a.js', 'lib/a.log']);
+  expect(await covered(join(top, 'scratch'))).toEqual(['a.js']);
+});

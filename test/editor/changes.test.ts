@@ -1,0 +1,139 @@
+// One window, and one conversation that each test carries on.
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { type Editor, openEditor } from '../support/editor/index.ts';
+import { scratchFolder } from '../support/scratch.ts';
+import { scriptedModel, type Step } from '../support/scripted-model.ts';
+
+const patiently = { timeout: 60_000 };
+const PRICE =
+  "export const rate: number = 'high';\n\nexport function price(net: number): number {\n  return net;\n}\n";
+const folder = scratchFolder({
+  'tsconfig.json': '{}',
+  'price.ts': PRICE,
+  'notes.txt': 'Notes\n',
+  'old.txt': 'Old\n',
+});
+const model = await scriptedModel();
+const config = {
+  model: 'local/scripted',
+  providers: { local: model.provider },
+  permissions: { allow: ['bash'] },
+};
+let editor: Editor;
+
+const onDisk = (name) => readFileSync(join(folder, name), 'utf8');
+const edit = (path, from, to) => ({ tool: 'edit', args: { path, old_text: from, new_text: to } });
+const tab = (name) => editor.page.getByRole('tab', { name });
+const press = (name) => editor.dialog.getByRole('button', { name, exact: true }).click();
+const lastHeard = () => model.requests.at(-1)?.messages.at(-1)?.content;
+
+/** Returns a function that waits for the end of the run. */
+async function ask(text: string, ...steps: Step[]) {
+  model.push(...steps, { text: `Done: ${text}` });
+  await editor.runCommand('Berth: Ask…');
+  await editor.type(text);
+  return () => editor.chat().getByText(`Done: ${text}`).first().waitFor();
+}
+
+beforeAll(async () => {
+  editor = await openEditor({ folder, berthHome: scratchFolder({ 'config.json': JSON.stringify(config) }) });
+});
+
+afterAll(async () => {
+  await editor?.close();
+  await model.close();
+});
+
+test('opens a pending edit as a diff, and reports only the error that the edit brought', async () => {
+  const done = await ask('Add tax', edit('price.ts', 'return net;', 'return net + tax;'));
+  await editor.page.locator('.monaco-diff-editor').getByText('tax').first().waitFor();
+  await editor.screenshot('changes-pending');
+  expect(onDisk('price.ts')).toBe(PRICE);
+
+  await editor.page.locator('.editor-actions').getByRole('button', { name: 'Accept Edit' }).click();
+  await done();
+  expect(await tab(/proposed/).count()).toBe(0);
+  expect(lastHeard()).toMatch(/1 new error:\nprice.ts:4:16 error: Cannot find name 'tax'. \(ts 2304\)$/);
+});
+
+test('gives the model all of the problems when it asks', async () => {
+  await (
+    await ask('Check', { tool: 'diagnostics', args: { path: 'price.ts' } })
+  )();
+  expect(lastHeard()).toMatch(/^price.ts:1:14 error: Type 'string'.*\nprice.ts:4:16 error: Cannot find/);
+});
+
+test('leaves the keyboard with someone who is typing', async () => {
+  const { promise: until, resolve: propose } = Promise.withResolvers<void>();
+  const write = {
+    tool: 'write',
+    args: { path: 'src/tax.ts', content: 'export const tax: number = true;\n' },
+  };
+  const done = await ask('Define tax', { ...write, until });
+  await editor.openFile('notes.txt');
+  await editor.page.keyboard.type('one ');
+  propose();
+  await tab(/tax.ts \(proposed\)/).waitFor();
+  await editor.page.keyboard.type('two ');
+  await editor.page.locator('.view-line', { hasText: 'one two Notes' }).waitFor();
+  await editor.screenshot('changes-beside');
+
+  await editor.chat().getByRole('button', { name: 'Allow once' }).click();
+  await done();
+  expect(await tab(/proposed/).count()).toBe(0);
+  expect(lastHeard()).toContain("src/tax.ts:1:14 error: Type 'boolean'");
+});
+
+test('accepts edits without a question, and keeps typing while they are checked', async () => {
+  await editor.runCommand('Berth: Select Mode…');
+  await editor.quickInput.getByText('Read-only').waitFor();
+  await editor.screenshot('changes-modes');
+  await editor.pick('Accept edits');
+  const { promise: until, resolve: go } = Promise.withResolvers<void>();
+  const write = { tool: 'write', args: { path: 'data.json', content: '{ "a": }\n' } };
+  const done = await ask('Tidy', { ...write, until }, { tool: 'bash', args: { command: 'rm old.txt' } });
+  await editor.openFile('notes.txt');
+  go();
+  await tab(/data.json/).waitFor();
+  await editor.page.keyboard.type('three ');
+  await editor.page.locator('.view-line', { hasText: 'one two three Notes' }).waitFor();
+  await done();
+  expect(JSON.stringify(model.requests.at(-1))).toContain('data.json:1:8 error: Value expected');
+});
+
+test('shows the diff of a changed file, and reverts one', async () => {
+  await editor.runCommand('Berth: Show Changed File…');
+  await editor.pick('price.ts');
+  await tab(/price.ts \(changes in this chat\)/).waitFor();
+  await editor.runCommand('Berth: Revert Changed File…');
+  await editor.quickInput.getByText('deleted, +0 −1').waitFor();
+  await editor.screenshot('changes-list');
+  await editor.pick('old.txt');
+  await press('Revert');
+  await expect.poll(() => existsSync(join(folder, 'old.txt')), patiently).toBe(true);
+});
+
+test('asks before a rewind discards unsaved typing, and leaves alone what only the user touched', async () => {
+  await editor.openFile('price.ts');
+  await editor.page.keyboard.type('// mine');
+  await editor.runCommand('Berth: Rewind…');
+  await editor.pick('Add tax');
+  await editor.dialog.getByText('price.ts (unsaved)').waitFor();
+  await editor.screenshot('changes-rewind');
+  expect(await editor.dialog.innerText()).not.toContain('notes.txt');
+  await press('Discard My Changes');
+
+  await expect.poll(() => onDisk('price.ts'), patiently).toBe(PRICE);
+  await expect.poll(() => existsSync(join(folder, 'src')), patiently).toBe(false);
+  await editor.page.locator('.view-line', { hasText: 'tax' }).first().waitFor({ state: 'hidden' });
+  await tab(/data.json/).waitFor({ state: 'hidden' });
+  await editor.screenshot('changes-rewound');
+  await editor.openFile('notes.txt');
+  await editor.page.locator('.view-line', { hasText: 'one two three Notes' }).waitFor();
+  await (
+    await ask('Start again')
+  )();
+  expect(model.requests.at(-1)?.messages.map(({ role }) => role)).toEqual(['system', 'user']);
+});
