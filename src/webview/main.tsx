@@ -3,6 +3,8 @@ import './styles/base.css';
 import './styles/layout.css';
 import './styles/messages.css';
 import './styles/calls.css';
+import './styles/code.css';
+import './styles/composer.css';
 import { render } from 'preact';
 import { Chat } from './components/chat.tsx';
 import { post } from './host.ts';
@@ -15,7 +17,12 @@ document.addEventListener(
     if (!link) return;
     event.preventDefault();
     event.stopPropagation();
-    post({ type: 'open_link', url: link.href });
+    const { path, line } = link.dataset;
+    post(
+      path
+        ? { type: 'open_file', path, line: Number(line) || undefined }
+        : { type: 'open_link', url: link.href },
+    );
   },
   { capture: true },
 );

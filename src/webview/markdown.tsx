@@ -1,9 +1,13 @@
 // Markdown becomes elements that are chosen here, never HTML, so no text can add a tag or an attribute.
 import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
 import type { ComponentChildren } from 'preact';
+import { CodeBlock } from './components/code-block.tsx';
+import { FileLink } from './components/file-link.tsx';
+import { fileReference } from './file-reference.ts';
 
 /** Deeper nesting is shown as it was written. */
 const MAX_DEPTH = 24;
+const FILE_AND_LINE = /(?<![^\s(])([\p{L}\p{N}_./@-]+:\d+(?:[:-]\d+)?)/u;
 const HEADINGS = ['h1', 'h2', 'h3', 'h4', 'h5', 'h6'] as const;
 /** The lexer resolves numeric references and leaves named ones to the browser's HTML parser. */
 const ENTITIES = new Map(
@@ -28,7 +32,7 @@ function render(token: MarkedToken, depth: number): ComponentChildren {
   const inner = 'tokens' in token && token.tokens && renderAll(token.tokens, depth);
   switch (token.type) {
     case 'text':
-      return inner || withoutEntities(token.text);
+      return inner || withFileLinks(withoutEntities(token.text));
     case 'escape':
       return token.text;
     case 'html':
@@ -36,7 +40,7 @@ function render(token: MarkedToken, depth: number): ComponentChildren {
     case 'image':
       return token.text || token.href;
     case 'link':
-      return link(token, token.autolink ? token.text : inner);
+      return link(token, token.autolink ? token.text : wordsOf(token.tokens));
     case 'paragraph':
       return <p>{inner}</p>;
     case 'heading': {
@@ -50,9 +54,9 @@ function render(token: MarkedToken, depth: number): ComponentChildren {
     case 'del':
       return <del>{inner}</del>;
     case 'codespan':
-      return <code>{token.text}</code>;
+      return toFile(token.text, <code>{token.text}</code>);
     case 'code':
-      return <pre tabIndex={0}>{token.text}</pre>;
+      return <CodeBlock code={token.text} language={/^[\w+#-]*/.exec(token.lang ?? '')?.[0] ?? ''} />;
     case 'blockquote':
       return <blockquote>{inner}</blockquote>;
     case 'list': {
@@ -75,10 +79,30 @@ function render(token: MarkedToken, depth: number): ComponentChildren {
   }
 }
 
-/** Only a web address becomes a link, and a label never hides which host it leads to. */
+/** A link's label is plain, so that no link lies inside another. */
+function wordsOf(tokens: Token[]): string {
+  return (tokens as MarkedToken[])
+    .map((token) => {
+      if ('tokens' in token && token.tokens) return wordsOf(token.tokens);
+      return 'text' in token ? withoutEntities(token.text) : ' ';
+    })
+    .join('');
+}
+
+function toFile(written: string, label: ComponentChildren): ComponentChildren {
+  const reference = fileReference(written);
+  return reference ? <FileLink {...reference}>{label}</FileLink> : label;
+}
+
+/** In prose only a path with a line is taken for a file: `Node.js` and `and/or` are words. */
+function withFileLinks(text: string): ComponentChildren {
+  return text.split(FILE_AND_LINE).map((part, index) => (index % 2 === 1 ? toFile(part, part) : part));
+}
+
+/** Only a file or a web address becomes a link, and a label never hides which host it leads to. */
 function link({ href, text, autolink }: Tokens.Link, label: ComponentChildren): ComponentChildren {
   const url = URL.parse(autolink ? href : withoutEntities(href));
-  if (url?.protocol !== 'https:' && url?.protocol !== 'http:') return label;
+  if (url?.protocol !== 'https:' && url?.protocol !== 'http:') return toFile(href, label);
   const showsItself = !url.username && !url.password && [text, `${text}/`].includes(url.href);
   return [
     <a href={url.href} title={url.href}>

@@ -1,22 +1,42 @@
 // Everything that passes between the chat page and the extension host.
 import * as z from 'zod';
-import type { SessionEvent } from '../core/agent/events.ts';
+import type { Meter, SessionEvent } from '../core/agent/events.ts';
+import type { Mode } from '../core/changes/mode.ts';
+import type { Enclosure, Outgoing } from '../core/commands/draft.ts';
+import type { Suggestion } from '../core/commands/syntax.ts';
+
+export interface ChangedFile {
+  path: string;
+  shown: string;
+  status: 'added' | 'modified' | 'deleted';
+  added: number;
+  removed: number;
+}
 
 /** What the page has to know that is no part of a session. */
 export interface Setup {
   model: string | undefined;
+  mode: Mode;
   trusted: boolean;
   /** How many of the project's extensions and settings wait for approval. */
   waiting: number;
 }
 
+/** Travels with the events that changed it, so that a prompt is never shown twice or not at all. */
+export interface Status {
+  outgoing: readonly Outgoing[];
+  meter: Meter;
+}
+
 export type HostMessage =
-  /** The whole session so far, in place of whatever the page shows. */
-  | { type: 'replay'; events: readonly SessionEvent[] }
-  | { type: 'events'; events: readonly SessionEvent[] }
+  /** `replay` is the whole session so far, in place of whatever the page shows. */
+  | { type: 'replay' | 'events'; events: readonly SessionEvent[]; status: Status }
   | { type: 'setup'; setup: Setup }
-  /** A prompt that had to wait for a model: it was sent, or else goes back to the composer. */
-  | { type: 'held_prompt'; text: string; sent: boolean };
+  | { type: 'changes'; changes: readonly ChangedFile[] }
+  | { type: 'enclosures'; enclosures: readonly Enclosure[] }
+  /** Text for the composer: a prompt that was not sent, or was rewound. */
+  | { type: 'give_back'; text: string; why?: string }
+  | { type: 'suggestions'; before: string; suggestions: readonly Suggestion[] };
 
 const answer = z.union([
   z.object({ decision: z.enum(['once', 'session', 'always']) }),
@@ -25,11 +45,28 @@ const answer = z.union([
 
 /** The page imports only this schema's type, which keeps zod out of its bundle. */
 export const pageMessage = z.discriminatedUnion('type', [
-  z.object({ type: z.enum(['ready', 'stop', 'select_model', 'review_project', 'manage_trust']) }),
-  z.object({ type: z.literal('send'), text: z.string().min(1) }),
+  z.object({ type: z.literal('ready') }),
+  z.object({ type: z.enum(['stop', 'carry_on']) }),
+  z.object({ type: z.enum(['select_model', 'select_mode', 'review_project', 'manage_trust', 'show_log']) }),
+  z.object({ type: z.literal('send'), text: z.string(), delivery: z.enum(['steer', 'follow_up']) }),
+  z.object({ type: z.literal('suggest'), before: z.string() }),
+  z.object({ type: z.literal('enclose'), image: z.object({ mimeType: z.string(), data: z.string() }) }),
+  z.object({ type: z.enum(['remove_enclosure', 'withdraw']), id: z.string() }),
   z.object({ type: z.literal('answer'), callId: z.string(), answer }),
   z.object({ type: z.literal('open_link'), url: z.url({ protocol: /^https?$/ }) }),
-  z.object({ type: z.enum(['restart_extension', 'show_log', 'disable_extension']), extension: z.string() }),
+  z.object({ type: z.literal('open_file'), path: z.string(), line: z.int().positive().optional() }),
+  z.object({
+    type: z.enum([
+      'restart_extension',
+      'show_extension_log',
+      'disable_extension',
+      'rewind',
+      'show_pending_edit',
+      'diff_change',
+      'revert_change',
+    ]),
+    target: z.string(),
+  }),
 ]);
 
 export type PageMessage = z.infer<typeof pageMessage>;

@@ -1,52 +1,98 @@
-import type { SessionEvent } from '../core/agent/events.ts';
-import type { HostMessage, Setup } from './messages.ts';
+import { NO_USAGE } from '../core/agent/usage.ts';
+import type { Enclosure } from '../core/commands/draft.ts';
+import type { ChangedFile, HostMessage, Setup, Status } from './messages.ts';
 import { applyEvents, EMPTY_TRANSCRIPT, type Transcript } from './transcript.ts';
 
-export interface PageState {
+const HISTORY_ENTRIES = 50;
+/** The history is saved with every key, so a pasted log is left out of it. */
+const HISTORY_ENTRY_CHARACTERS = 4000;
+
+export interface Writing {
+  draft: string;
+  /** What was sent before, newest first. */
+  history: readonly string[];
+}
+
+export interface PageState extends Writing, Status {
   transcript: Transcript;
   /** Absent until the host has spoken. */
   setup?: Setup;
-  draft: string;
-  /** Prompts that have left the composer but are not yet in the session, as while a tool is at work. */
-  outbox: readonly string[];
+  changes: readonly ChangedFile[];
+  enclosures: readonly Enclosure[];
+  offer?: Extract<HostMessage, { type: 'suggestions' }>;
+  /** The entry of `history` that stands in for the draft, until it is edited or left. */
+  recalled?: number;
+  /** Why the draft came back, or something could not be attached. */
+  complaint?: string;
+  /** Counts what the user has sent. */
+  sent: number;
 }
 
-export type PageAction = HostMessage | { type: 'typed'; draft: string } | { type: 'submitted' };
+export type PageAction =
+  | HostMessage
+  | { type: 'typed'; draft: string }
+  | { type: 'recall'; step: 1 | -1 }
+  | { type: 'complain'; complaint: string }
+  | { type: 'submitted' };
 
-export function initialState(draft: string): PageState {
-  return { transcript: EMPTY_TRANSCRIPT, draft, outbox: [] };
+export function initialState(writing: Writing): PageState {
+  const meter = { contextTokens: 0, usage: NO_USAGE };
+  return {
+    ...writing,
+    transcript: EMPTY_TRANSCRIPT,
+    outgoing: [],
+    meter,
+    changes: [],
+    enclosures: [],
+    sent: 0,
+  };
+}
+
+export function composerText({ draft, history, recalled }: PageState): string {
+  return history[recalled ?? -1] ?? draft;
 }
 
 export function nextState(state: PageState, action: PageAction): PageState {
   switch (action.type) {
     case 'setup':
       return { ...state, setup: action.setup };
+    case 'changes':
+      return { ...state, changes: action.changes };
+    case 'enclosures':
+      return { ...state, enclosures: action.enclosures };
+    case 'suggestions':
+      return { ...state, offer: action };
     case 'replay':
-      return { ...state, transcript: applyEvents(EMPTY_TRANSCRIPT, action.events), outbox: [] };
-    case 'events':
-      return {
-        ...action.events.reduce(settleOutbox, state),
-        transcript: applyEvents(state.transcript, action.events),
-      };
+    case 'events': {
+      const before = action.type === 'replay' ? EMPTY_TRANSCRIPT : state.transcript;
+      return { ...state, ...action.status, transcript: applyEvents(before, action.events) };
+    }
     case 'typed':
-      return { ...state, draft: action.draft };
+      return { ...state, draft: action.draft, recalled: undefined, complaint: undefined };
+    case 'recall': {
+      const index = Math.min((state.recalled ?? -1) + action.step, state.history.length - 1);
+      return { ...state, recalled: index < 0 ? undefined : index };
+    }
+    case 'complain':
+      return { ...state, complaint: action.complaint };
     case 'submitted':
-      // Without a model the prompt stays where it is until the host says that it went.
-      return state.setup?.model ? { ...state, draft: '', outbox: [...state.outbox, state.draft] } : state;
-    case 'held_prompt':
-      if (!action.sent) return { ...state, draft: withPrompt(state.draft, action.text) };
-      return state.draft === action.text ? { ...state, draft: '' } : state;
+      return {
+        ...state,
+        // Sending an earlier prompt again leaves the draft that it stood in for.
+        draft: state.recalled === undefined ? '' : state.draft,
+        history: remembering(composerText(state), state.history),
+        recalled: undefined,
+        complaint: undefined,
+        sent: state.sent + 1,
+      };
+    case 'give_back': {
+      const draft = [...new Set([action.text, state.draft])].filter(Boolean).join('\n\n');
+      return { ...state, draft, recalled: undefined, complaint: action.why };
+    }
   }
 }
 
-function settleOutbox(state: PageState, event: SessionEvent): PageState {
-  if (event.type === 'user_message' && !event.from) return { ...state, outbox: state.outbox.slice(1) };
-  if (event.type !== 'result') return state;
-  // A prompt that a hook turned away is in no event, so it is handed back for another try.
-  const refused = event.stopReason === 'blocked' ? state.outbox[0] : undefined;
-  return { ...state, outbox: [], draft: refused ? withPrompt(state.draft, refused) : state.draft };
-}
-
-function withPrompt(draft: string, prompt: string): string {
-  return draft === '' || draft === prompt ? prompt : `${prompt}\n\n${draft}`;
+function remembering(text: string, history: readonly string[]): readonly string[] {
+  if (!text.trim() || text.length > HISTORY_ENTRY_CHARACTERS) return history;
+  return [...new Set([text, ...history])].slice(0, HISTORY_ENTRIES);
 }

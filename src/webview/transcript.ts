@@ -3,7 +3,7 @@ import type { ApprovalRequest, CallOutcome } from '../core/tools/call.ts';
 import type { ToolProgress } from '../core/tools/tool.ts';
 import { isJsonObject } from '../core/json.ts';
 
-type EventOf<Type extends SessionEvent['type']> = Extract<SessionEvent, { type: Type }>;
+export type EventOf<Type extends SessionEvent['type']> = Extract<SessionEvent, { type: Type }>;
 
 export interface AnswerRow {
   type: 'answer';
@@ -26,11 +26,16 @@ export interface CallRow {
   outcome?: CallOutcome;
 }
 
+export interface ResultRow extends RunResult {
+  /** Whether the run's prompt reached the conversation, so that there is something to carry on with. */
+  prompted: boolean;
+}
+
 export type Row =
   | AnswerRow
   | CallRow
-  | RunResult
-  | EventOf<'user_message' | 'extension_message' | 'notice' | 'retry'>;
+  | ResultRow
+  | EventOf<'user_message' | 'extension_message' | 'notice' | 'retry' | 'compaction'>;
 
 export interface Transcript {
   /** Rows are only appended or replaced, so a row's index is its identity. */
@@ -38,19 +43,29 @@ export interface Transcript {
   /** The answer that is arriving. It is kept apart so that a token touches no row. */
   readonly streaming?: AnswerRow;
   readonly running: boolean;
+  /** Whether the run under way has taken in its prompt. */
+  readonly prompted: boolean;
+  readonly openCalls: number;
   /** The calls that wait for the user. */
   readonly asking: readonly string[];
   /** By extension. */
   readonly widgets: ReadonlyMap<string, string>;
 }
 
-export const EMPTY_TRANSCRIPT: Transcript = { rows: [], running: false, asking: [], widgets: new Map() };
+export const EMPTY_TRANSCRIPT: Transcript = {
+  rows: [],
+  running: false,
+  prompted: false,
+  openCalls: 0,
+  asking: [],
+  widgets: new Map(),
+};
 
 const NO_ANSWER: AnswerRow = { type: 'answer', text: '', thinking: '' };
 
 /** The transcript after `events`. Whatever they leave alone keeps its identity, and so is not drawn again. */
 export function applyEvents(before: Transcript, events: readonly SessionEvent[]): Transcript {
-  let { streaming, running, asking, widgets } = before;
+  let { streaming, running, prompted, openCalls, asking, widgets } = before;
   let copy: Row[] | undefined;
   const rows = (): Row[] => (copy ??= [...before.rows]);
 
@@ -60,6 +75,7 @@ export function applyEvents(before: Transcript, events: readonly SessionEvent[])
     if (call?.type !== 'call' || call.outcome) return;
     const changed = { ...call, ...change(call) };
     rows()[index] = changed;
+    if (changed.outcome) openCalls--;
     asking = [...asking.filter((id) => id !== callId), ...(changed.approval ? [callId] : [])];
   }
 
@@ -67,6 +83,7 @@ export function applyEvents(before: Transcript, events: readonly SessionEvent[])
     switch (event.type) {
       case 'run_start':
         running = true;
+        prompted = false;
         break;
       case 'message_start':
         streaming = undefined;
@@ -83,6 +100,7 @@ export function applyEvents(before: Transcript, events: readonly SessionEvent[])
       }
       case 'tool_start':
         rows().push({ ...event, type: 'call' });
+        openCalls++;
         break;
       case 'tool_progress':
         updateCall(event.callId, () => ({ progress: event }));
@@ -103,11 +121,15 @@ export function applyEvents(before: Transcript, events: readonly SessionEvent[])
         break;
       case 'result':
         if (streaming) rows().push({ ...streaming, incomplete: true });
-        rows().push(event);
+        rows().push({ ...event, prompted });
         streaming = undefined;
         running = false;
         break;
       case 'user_message':
+        rows().push(event);
+        prompted = true;
+        break;
+      case 'compaction':
       case 'extension_message':
       case 'notice':
       case 'retry':
@@ -116,12 +138,11 @@ export function applyEvents(before: Transcript, events: readonly SessionEvent[])
       case 'widget':
         widgets = new Map([...new Map(widgets).set(event.extension, event.text)].filter(([, text]) => text));
         break;
-      case 'title':
-      case 'extension_entry':
-        break;
+      // The rest are not drawn. After a rewind the host replays the session.
+      default:
     }
   }
-  return { rows: copy ?? before.rows, streaming, running, asking, widgets };
+  return { rows: copy ?? before.rows, streaming, running, prompted, openCalls, asking, widgets };
 }
 
 function diffIn(value: unknown): string | undefined {

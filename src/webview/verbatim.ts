@@ -1,5 +1,5 @@
 // How the text of a call is shown to the person who has to judge it.
-import { spelledOut } from '../core/system/text.ts';
+import { printable, spelledOut } from '../core/system/text.ts';
 
 export interface DiffLine {
   kind: 'added' | 'removed' | 'context' | 'note';
@@ -19,4 +19,22 @@ export function diffLines(diff: string): DiffLine[] {
   return lines
     .slice(Math.max(firstHunk, 0))
     .map((line) => ({ kind: LINE_KINDS.get(line.charAt(0)) ?? 'note', text: spelledOut(line) }));
+}
+
+/** How many lines a diff adds and removes, and where in the new file it first differs. */
+export function diffFacts(diff: string): { added: number; removed: number; firstLine: number } {
+  const lines = diffLines(diff);
+  const total = (kind: DiffLine['kind']): number => lines.filter((line) => line.kind === kind).length;
+  const hunkStart = Number(/^@@ \S+ \+(\d+)/.exec(lines[0]?.text ?? '')?.[1] ?? 1);
+  const unchanged = lines.slice(1).findIndex(({ kind }) => kind !== 'context');
+  return { added: total('added'), removed: total('removed'), firstLine: Math.max(hunkStart + unchanged, 1) };
+}
+
+// oxlint-disable-next-line no-control-regex
+const COLOUR_OR_ERASE = /\x1b\[[\d;]*[mK]/g;
+
+/** A program's output without its colours, and with each redrawn line as it was last drawn. */
+export function asPlainText(output: string): string {
+  const lines = output.replace(COLOUR_OR_ERASE, '').split(/\r?\n/);
+  return printable(lines.map((line) => line.split('\r').findLast(Boolean) ?? '').join('\n'));
 }

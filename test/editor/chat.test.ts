@@ -32,6 +32,7 @@ beforeAll(async () => {
   writeExtension(join(berthHome, 'extensions'), 'guard', {
     hooks: { tool_call: (call) => (JSON.stringify(call).includes('crash') ? process.exit(1) : undefined) },
   });
+  writeFiles(berthHome, { 'prompts/explain.md': 'Explain $ARGUMENTS briefly.' });
   editor = await openEditor({ folder, berthHome });
 });
 
@@ -103,6 +104,90 @@ test('applies an edit that is approved from its diff, without taking the focus t
   expect(await added.isVisible()).toBe(true);
 });
 
+test('lists the changed file, and opens a reference at its line', async () => {
+  await chat()
+    .getByRole('button', { name: /1 file changed/ })
+    .click();
+  await button('Revert sum.js').waitFor();
+  model.push({ text: 'See `sum.js:2`:\n\n```js\nreturn a + b; // the sum\n```' });
+  await send('Where?');
+  await answered('the sum');
+  await chat().getByRole('link', { name: 'sum.js:2' }).click();
+  await editor.statusBarItem('Ln 2, Col 1').waitFor();
+  await button('Copy code').click();
+  await button('Copied').waitFor();
+  expect(await editor.page.evaluate('navigator.clipboard.readText()')).toBe('return a + b; // the sum');
+});
+
+test('sends a selection, a pasted image, a mentioned file and a command’s output with a prompt file', async () => {
+  await send('!echo "from the shell"');
+  await chat().locator('.tail', { hasText: 'from the shell' }).waitFor();
+
+  await editor.openFile('sum.js');
+  await editor.page.keyboard.press('Shift+End');
+  await editor.page.keyboard.press('Shift+F10');
+  await editor.page.getByRole('menuitem', { name: 'Add to Berth Chat' }).click({ delay: 200 });
+  await button('Remove sum.js:2').waitFor();
+
+  await editor.page.evaluate(async () => {
+    const canvas = new OffscreenCanvas(60, 40);
+    canvas.getContext('2d').fillRect(10, 10, 40, 20);
+    await navigator.clipboard.write([new ClipboardItem({ 'image/png': await canvas.convertToBlob() })]);
+  });
+  await composer().press('Control+V');
+  await button('Remove image').waitFor();
+
+  await composer().pressSequentially('/expl');
+  await chat()
+    .getByRole('option', { name: /explain/ })
+    .waitFor();
+  await composer().press('Tab');
+  await composer().pressSequentially('@su');
+  await chat().getByRole('option', { name: 'sum.js' }).waitFor();
+  await editor.screenshot('chat-composing');
+  await composer().press('Enter');
+  model.push({ text: 'It adds.' });
+  await composer().press('Enter');
+  await answered('It adds.');
+  const heard = JSON.stringify(model.requests.at(-1)?.messages.slice(-2));
+  for (const part of [
+    'from the shell',
+    'sum.js:2',
+    'data:image/png',
+    'export function sum',
+    'Explain @sum.js briefly.',
+  ])
+    expect(heard).toContain(part);
+  expect(
+    await chat()
+      .getByRole('img', { name: 'Pasted image' })
+      .evaluate((image) => image.naturalWidth),
+  ).toBe(60);
+});
+
+test('rewinds to a prompt, which goes back to the composer', async () => {
+  await button('Rewind to before this prompt').last().click();
+  await editor.dialog
+    .getByRole('button', { name: /^Rewind/ })
+    .first()
+    .click();
+  await expect.poll(() => composer().inputValue(), patiently).toBe('Explain @sum.js briefly.');
+  await chat().getByText('It adds.').waitFor({ state: 'hidden' });
+  await button('Remove image').click();
+  await button('Remove sum.js:2').click();
+  await chat().getByRole('list', { name: 'Attached' }).waitFor({ state: 'hidden' });
+});
+
+test('changes the mode by a command, and hands back one that does not exist', async () => {
+  await send('/mode read-only');
+  await button('Read-only').waitFor();
+  await send('/mode ask');
+  await button('Ask first').waitFor();
+  await send('/compcat now');
+  await chat().getByRole('alert').getByText('Did you mean /compact?').waitFor();
+  expect(await composer().inputValue()).toBe('/compcat now');
+});
+
 test('keeps a question and the draft while hidden, and gives the model the reason for a denial', async () => {
   const { promise: until, resolve: finish } = Promise.withResolvers<void>();
   model.push({ tool: 'bash', args: { command: 'echo a\u202eb' }, until }, { text: 'Understood.' });
@@ -147,8 +232,8 @@ test('takes a question away on Stop', async () => {
   expect(await button('Allow once').count()).toBe(0);
 });
 
-test('starts afresh on New Chat', async () => {
-  await editor.runCommand('Berth: New Chat');
+test('starts afresh on /new', async () => {
+  await send('/new');
   await chat().getByRole('heading', { name: 'What shall we work on?' }).waitFor();
   expect(await chat().getByRole('article').count()).toBe(0);
 });
@@ -160,6 +245,9 @@ test('shows a retry, and the cause of a failed run', async () => {
   expect(await chat().getByRole('log').innerText()).toMatch(
     /Overloaded[^]*Trying again in \d+ s \(attempt 2 of/,
   );
+  model.push({ text: 'Back again.' });
+  await button('Try Again').click();
+  await answered('Back again.');
 });
 
 test('disables a broken guard in one click from the call that it blocked', async () => {

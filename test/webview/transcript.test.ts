@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import type { SessionEvent } from '../../src/core/agent/events.ts';
-import { initialState, nextState, type PageAction } from '../../src/webview/page-state.ts';
+import { composerText, initialState, nextState, type PageAction } from '../../src/webview/page-state.ts';
 import { applyEvents, EMPTY_TRANSCRIPT } from '../../src/webview/transcript.ts';
 
 const usage = { input: 1, output: 1, cost: 0 };
@@ -101,31 +101,29 @@ describe('the transcript', () => {
   });
 });
 
-describe('a prompt', () => {
-  const withModel = { type: 'setup', setup: { model: 'local/m' } };
-  const submit = (draft) => [{ type: 'typed', draft }, { type: 'submitted' }];
-  const events = (...list) => ({ type: 'events', events: list });
-  const page = (...actions: object[]) => (actions as PageAction[]).reduce(nextState, initialState(''));
+describe('the draft', () => {
+  const typed = (draft) => ({ type: 'typed', draft });
+  const submit = (draft) => [typed(draft), { type: 'submitted' }];
+  const page = (...actions: object[]) =>
+    (actions as PageAction[]).reduce(nextState, initialState({ draft: '', history: [] }));
 
-  test('is shown as queued until the session takes it', () => {
-    const sent = [withModel, ...submit('one'), ...submit('two')];
-    expect(page(...sent)).toMatchObject({ draft: '', outbox: ['one', 'two'] });
-    expect(page(...sent, events(prompt('hi', 'todo'), prompt('one'))).outbox).toEqual(['two']);
+  test('takes a prompt back in front of what was typed since', () => {
+    const back = { type: 'give_back', text: 'one', why: 'No.' };
+    expect(page(...submit('one'), typed('two'), back)).toMatchObject({
+      draft: 'one\n\ntwo',
+      complaint: 'No.',
+    });
+    expect(page(...submit('one'), typed('one'), back).draft).toBe('one');
   });
 
-  test('stays in the composer until there is a model', () => {
-    expect(page(...submit('hi')).draft).toBe('hi');
-    expect(page(...submit('hi'), { type: 'held_prompt', text: 'hi', sent: false }).draft).toBe('hi');
-    expect(page(...submit('hi'), { type: 'held_prompt', text: 'hi', sent: true }).draft).toBe('');
-  });
-
-  test('comes back when a hook refuses it, beside what was typed since', () => {
+  test('is still there after an earlier prompt is sent again', () => {
     const state = page(
-      withModel,
       ...submit('one'),
-      { type: 'typed', draft: 'two' },
-      events(result('blocked')),
+      ...submit('two'),
+      typed('mine'),
+      { type: 'recall', step: 1 },
+      { type: 'submitted' },
     );
-    expect(state).toMatchObject({ draft: 'one\n\ntwo', outbox: [] });
+    expect([composerText(state), state.history]).toEqual(['mine', ['two', 'one']]);
   });
 });

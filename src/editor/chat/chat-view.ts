@@ -1,44 +1,57 @@
 import * as vscode from 'vscode';
 import type { SessionEvent } from '../../core/agent/events.ts';
+import type { Enclosure } from '../../core/commands/draft.ts';
 import type { Runtime } from '../../core/runtime.ts';
 import type { Unsubscribe } from '../../core/system/emitter.ts';
-import { safeErrorText } from '../../core/system/errors.ts';
 import { plural } from '../../core/system/text.ts';
 import type { ApprovalRequest } from '../../core/tools/call.ts';
 import { type HostMessage, pageMessage } from '../../webview/messages.ts';
-import { notify, plainLabel } from '../plain-text.ts';
+import { plainLabel, reportFailure } from '../plain-text.ts';
+import { ChatActions } from './actions.ts';
 import type { ChatApprovals } from './approvals.ts';
 import { EventFeed } from './event-feed.ts';
+import { selectedText } from './files.ts';
 import { loadPage } from './page.ts';
+import { changesMessage, setupMessage } from './setup.ts';
 
 const FOCUS_COMMAND = 'berth.chat.focus';
-
-/** The only commands that the page can run. */
-const COMMANDS = {
-  select_model: 'berth.selectModel',
-  review_project: 'berth.reviewProject',
-  manage_trust: 'workbench.trust.manage',
-  restart_extension: 'berth.reloadExtension',
-  show_log: 'berth.showLog',
-  disable_extension: 'berth.disableExtension',
-};
 
 /** Joins the chat page to the current session. The page can be discarded at any time, and is then replayed. */
 export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
   private view: vscode.WebviewView | undefined;
-  private readonly feed = new EventFeed((message) => this.post(message));
+  private readonly actions: ChatActions;
+  private readonly feed: EventFeed;
   private readonly subscriptions: Unsubscribe[];
-  private leaveSession: Unsubscribe | undefined;
+  private sessionSubscriptions: Unsubscribe[] = [];
   private title: string | undefined;
+  private shownEnclosures: readonly Enclosure[] | undefined;
+  /** Text for the composer. No replay has it, so it waits here until there is a page to take it. */
+  private readonly givenBack: HostMessage[] = [];
 
   constructor(
     private readonly extensionUri: vscode.Uri,
     private readonly runtime: Runtime,
     private readonly approvals: ChatApprovals,
   ) {
+    this.actions = new ChatActions(runtime, approvals, {
+      post: (message) => this.post(message),
+      giveBack: (text, why) => {
+        this.givenBack.push({ type: 'give_back', text, why });
+        this.updateComposer();
+      },
+      changed: () => {
+        this.feed.add();
+        this.updateComposer();
+      },
+    });
+    this.feed = new EventFeed(
+      (message) => this.post(message),
+      () => ({ outgoing: this.actions.outbox.outgoing, meter: runtime.session.meter }),
+    );
     this.subscriptions = [
       runtime.onSession(() => this.followSession()),
-      runtime.onChange(() => this.postSetup()),
+      runtime.onChange(() => this.post(setupMessage(runtime))),
+      runtime.changes.onChange(() => this.post(changesMessage(runtime))),
       approvals.onChange((arrived) => this.approvalsChanged(arrived)),
     ];
     this.followSession();
@@ -46,9 +59,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
 
   resolveWebviewView(view: vscode.WebviewView): void {
     this.view = view;
-    view.webview.onDidReceiveMessage((message: unknown) => {
-      this.receive(message).catch((error: unknown) => void notify('error', safeErrorText(error)));
-    });
+    view.webview.onDidReceiveMessage((message: unknown) => void this.receive(message).catch(reportFailure));
     view.onDidChangeVisibility(() => this.catchUp());
     view.onDidDispose(() => {
       if (this.view === view) this.view = undefined;
@@ -61,61 +72,47 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     await vscode.commands.executeCommand(FOCUS_COMMAND);
   }
 
-  /** Sends a prompt, asking for a model first if there is none. If none is chosen, it waits in the composer. */
+  /** As if it had been typed in the composer, where it ends up if it can't be sent. */
   async ask(text: string): Promise<void> {
     await this.reveal();
-    await this.send(text);
+    await this.actions.outbox.send(text, 'steer');
+  }
+
+  async addSelection(): Promise<void> {
+    const editor = vscode.window.activeTextEditor;
+    const attachments = editor ? await selectedText(editor, this.runtime.home) : [];
+    for (const attachment of attachments) this.actions.outbox.enclose({ attachment });
+    if (attachments.length > 0) await this.reveal();
   }
 
   dispose(): void {
-    for (const unsubscribe of [...this.subscriptions, this.leaveSession]) unsubscribe?.();
+    for (const unsubscribe of [...this.subscriptions, ...this.sessionSubscriptions]) unsubscribe();
     this.feed.dispose();
-  }
-
-  private async send(text: string): Promise<void> {
-    if (!this.runtime.session.model) {
-      await vscode.commands.executeCommand(COMMANDS.select_model);
-      const sent = this.runtime.session.model !== undefined;
-      void this.view?.webview.postMessage({ type: 'held_prompt', text, sent } satisfies HostMessage);
-      if (!sent) return;
-    }
-    this.runtime.session.send(text, 'steer');
   }
 
   private async receive(data: unknown): Promise<unknown> {
     const message = pageMessage.parse(data);
-    switch (message.type) {
-      case 'ready':
-        return this.catchUp();
-      case 'send':
-        return this.send(message.text);
-      case 'stop':
-        return this.runtime.session.stop();
-      case 'answer':
-        return this.approvals.answer(message.callId, message.answer);
-      case 'open_link':
-        return vscode.env.openExternal(vscode.Uri.parse(message.url, true));
-      case 'restart_extension':
-      case 'show_log':
-      case 'disable_extension':
-        return vscode.commands.executeCommand(COMMANDS[message.type], message.extension);
-      default:
-        return vscode.commands.executeCommand(COMMANDS[message.type]);
-    }
+    return message.type === 'ready' ? this.catchUp() : this.actions.perform(message);
   }
 
   private followSession(): void {
     const { session } = this.runtime;
-    this.leaveSession?.();
-    this.leaveSession = session.onEvent((event) => this.forward(event));
+    for (const unsubscribe of this.sessionSubscriptions) unsubscribe();
+    this.sessionSubscriptions = [
+      session.onEvent((event) => this.forward(event)),
+      session.onWaiting(() => this.feed.add()),
+    ];
+    this.actions.outbox.enterSession();
     this.title = titleOf(session.events.findLast((event) => event.type === 'title'));
     this.catchUp();
   }
 
   private forward(event: SessionEvent): void {
+    this.actions.outbox.observe(event);
+    if (event.type === 'rewind' || event.type === 'reload') return this.catchUp();
     this.feed.add(event);
     // An extension may have chosen another model for this session.
-    if (event.type === 'message_start') this.postSetup();
+    if (event.type === 'message_start') this.post(setupMessage(this.runtime));
     if (event.type === 'title') {
       this.title = titleOf(event);
       this.decorate();
@@ -133,7 +130,18 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
   private catchUp(): void {
     this.decorate();
     this.feed.replay(this.runtime.session.events);
-    this.postSetup();
+    this.post(changesMessage(this.runtime));
+    this.shownEnclosures = undefined;
+    this.updateComposer();
+  }
+
+  private updateComposer(): void {
+    if (!this.view?.visible) return;
+    const { enclosures } = this.actions.outbox;
+    if (enclosures !== this.shownEnclosures) this.post({ type: 'enclosures', enclosures });
+    this.shownEnclosures = enclosures;
+    for (const message of this.givenBack.splice(0)) this.post(message);
+    this.post(setupMessage(this.runtime));
   }
 
   private decorate(): void {
@@ -141,11 +149,6 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     const { count } = this.approvals;
     this.view.title = this.title;
     this.view.badge = { value: count, tooltip: count > 0 ? `${plural(count, 'call')} to approve` : '' };
-  }
-
-  private postSetup(): void {
-    const { session, trusted, pendingApprovals } = this.runtime;
-    this.post({ type: 'setup', setup: { model: session.model, trusted, waiting: pendingApprovals.length } });
   }
 
   private post(message: HostMessage): void {

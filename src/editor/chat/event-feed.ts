@@ -1,5 +1,6 @@
 import type { SessionEvent } from '../../core/agent/events.ts';
-import type { HostMessage } from '../../webview/messages.ts';
+import { isJsonObject } from '../../core/json.ts';
+import type { HostMessage, Status } from '../../webview/messages.ts';
 
 const BATCH_MS = 30;
 
@@ -8,21 +9,29 @@ export class EventFeed {
   private readonly batch: SessionEvent[] = [];
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly post: (message: HostMessage) => void) {}
+  constructor(
+    private readonly post: (message: HostMessage) => void,
+    private readonly status: () => Status,
+  ) {}
 
-  add(event: SessionEvent): void {
-    this.batch.push(event);
-    this.timer ??= setTimeout(() => this.post({ type: 'events', events: forPage(this.take()) }), BATCH_MS);
+  /** With no event, only the status is sent. */
+  add(...events: SessionEvent[]): void {
+    this.batch.push(...events);
+    this.timer ??= setTimeout(() => this.send('events', this.take()), BATCH_MS);
   }
 
   /** `events` is the whole session, so it includes any that were waiting for their batch. */
   replay(events: readonly SessionEvent[]): void {
     this.take();
-    this.post({ type: 'replay', events: forPage(events) });
+    this.send('replay', events);
   }
 
   dispose(): void {
     this.take();
+  }
+
+  private send(type: 'events' | 'replay', events: readonly SessionEvent[]): void {
+    this.post({ type, events: events.flatMap(forPage), status: this.status() });
   }
 
   private take(): SessionEvent[] {
@@ -32,9 +41,27 @@ export class EventFeed {
   }
 }
 
-/** Leaves out what belongs to an extension or the engine alone. */
-function forPage(events: readonly SessionEvent[]): SessionEvent[] {
-  return events
-    .filter((event) => event.type !== 'extension_entry')
-    .map((event) => (event.type === 'message_end' ? { ...event, replay: undefined } : event));
+/** Leaves out what belongs to an extension or the model alone, and may be large. */
+function forPage(event: SessionEvent): SessionEvent | [] {
+  switch (event.type) {
+    case 'extension_entry':
+    case 'user_context':
+      return [];
+    case 'message_end':
+      return { ...event, replay: undefined, toolCalls: [] };
+    case 'tool_end':
+      return {
+        ...event,
+        images: undefined,
+        details: isCommandOutput(event.details) ? undefined : event.details,
+      };
+    case 'user_message':
+      return { ...event, attachments: event.attachments?.map(({ label }) => ({ label, text: '' })) };
+    default:
+      return event;
+  }
+}
+
+function isCommandOutput(details: unknown): boolean {
+  return isJsonObject(details) && 'stdout' in details;
 }

@@ -12,6 +12,7 @@ export function loadPage(webview: vscode.Webview, extensionUri: vscode.Uri): voi
     `script-src 'nonce-${nonce}'`,
     `style-src ${webview.cspSource}`,
     `font-src ${webview.cspSource}`,
+    `img-src data:`,
     `base-uri 'none'`,
     `form-action 'none'`,
   ];

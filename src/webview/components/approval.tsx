@@ -1,10 +1,12 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ApprovalAnswer, ApprovalRequest } from '../../core/tools/call.ts';
+import { MENTION_CALLER } from '../../core/commands/syntax.ts';
 import { post } from '../host.ts';
 import { spelledOut } from '../../core/system/text.ts';
 import { Arguments, Diff, Verbatim } from './code.tsx';
-import { focusComposer, isPlainEnter } from './composer.tsx';
+import { focusComposer, isPlainEnter } from './composer/keys.ts';
+import { IconButton } from './icon.tsx';
 import { Notice } from './notices.tsx';
 
 /** Never takes the focus: a key meant for the composer must not answer it. */
@@ -27,7 +29,9 @@ export function Approval({ request }: { request: ApprovalRequest }): VNode {
 
   return (
     <div class="approval" role="group" aria-label={`Approve ${tool}`}>
-      {caller !== 'agent' && <Notice level="info">Asked by {caller}, not by the agent.</Notice>}
+      {caller !== 'agent' && caller !== MENTION_CALLER && (
+        <Notice level="info">Asked by {caller}, not by the agent.</Notice>
+      )}
       <Subject request={request} />
       {warning && <Notice level="warn">{warning}</Notice>}
       {rules.length > 0 && (
@@ -63,7 +67,7 @@ export function Approval({ request }: { request: ApprovalRequest }): VNode {
 }
 
 function Subject({ request }: { request: ApprovalRequest }): VNode {
-  const { effect, tool } = request;
+  const { callId, caller, effect, tool } = request;
   switch (effect.kind) {
     case 'command':
       return (
@@ -76,7 +80,14 @@ function Subject({ request }: { request: ApprovalRequest }): VNode {
     case 'write':
       return (
         <>
-          <strong>Make this change?</strong>
+          <div class="approval-title">
+            <strong>Make this change?</strong>
+            <IconButton
+              icon="diff"
+              label="Open in Diff Editor"
+              onClick={() => post({ type: 'show_pending_edit', target: callId })}
+            />
+          </div>
           <div class="muted small">{spelledOut(effect.path)}</div>
           {effect.diff ? <Diff diff={effect.diff} /> : <Arguments value={request.arguments} />}
         </>
@@ -84,7 +95,7 @@ function Subject({ request }: { request: ApprovalRequest }): VNode {
     case 'read':
       return (
         <>
-          <strong>Read this?</strong>
+          <strong>{caller === MENTION_CALLER ? 'Send this to the model?' : 'Read this?'}</strong>
           <Verbatim text={effect.path} />
         </>
       );

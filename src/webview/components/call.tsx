@@ -1,88 +1,122 @@
 import type { VNode } from 'preact';
-import { oneLine, printable } from '../../core/system/text.ts';
+import { useState } from 'preact/hooks';
+import { MENTION_CALLER } from '../../core/commands/syntax.ts';
+import { isTaskProgress, STATUS_LABELS, type TaskProgress } from '../../core/subagents/progress.ts';
+import { oneLine, plural, printable } from '../../core/system/text.ts';
 import type { CallOutcome } from '../../core/tools/call.ts';
-import { summarizeArguments } from '../../core/tools/summary.ts';
-import type { ToolProgress } from '../../core/tools/tool.ts';
+import { describeUsage } from '../figures.ts';
 import type { CallRow } from '../transcript.ts';
+import { asPlainText } from '../verbatim.ts';
 import { Approval } from './approval.tsx';
+import { CallSummary } from './call-summary.tsx';
 import { Arguments, Diff } from './code.tsx';
-import { Disclosure, HostButton, Icon } from './controls.tsx';
+import { HostButton } from './controls.tsx';
+import { Icon } from './icon.tsx';
 
-const STATES = {
-  running: { name: 'loading', label: 'Running' },
-  asking: { name: 'question', label: 'Needs approval' },
-  ok: { name: 'check', label: 'Done' },
-  error: { name: 'error', label: 'Failed' },
-  denied: { name: 'circle-slash', label: 'Denied' },
-  blocked: { name: 'shield', label: 'Blocked' },
-  cancelled: { name: 'stop-circle', label: 'Cancelled' },
-};
+/** How much of a command's output is in sight without a click. */
+const TAIL_CHARACTERS = 2000;
 
-export function Call({ call }: { call: CallRow }): VNode {
-  const { tool, caller, approval, progress, diff, outcome } = call;
+export function Call({ call }: { call: CallRow }): VNode | null {
+  const { tool, caller, approval, diff, outcome } = call;
+  const [open, setOpen] = useState(false);
   const state = outcome?.status ?? (approval ? 'asking' : 'running');
-  const gist = oneLine(summarizeArguments(call.arguments));
-  const summary = (
-    <>
-      <Icon {...STATES[state]} />
-      <span class="tool clipped">{oneLine(tool)}</span>
-      <span class="gist clipped muted" title={gist}>
-        {gist}
-      </span>
-    </>
-  );
+  // A file that was attached is shown on its prompt.
+  if (caller === MENTION_CALLER && (state === 'ok' || state === 'running')) return null;
   return (
     <div class={`call ${state}`}>
-      <Disclosure summary={summary}>
-        <Arguments value={call.arguments} />
-        {outcome?.content && (
-          <div>
-            <div class="muted small">Result</div>
-            <pre class="output" tabIndex={0}>
-              {printable(outcome.content)}
-            </pre>
-          </div>
-        )}
-      </Disclosure>
-      {caller !== 'agent' && !approval && (
+      <div class="call-head">
+        <CallSummary call={call} state={state} />
+        <button
+          type="button"
+          aria-label={`Details of ${oneLine(tool)}`}
+          aria-expanded={open}
+          onClick={() => setOpen(!open)}
+        >
+          <Icon name={open ? 'chevron-down' : 'chevron-right'} />
+        </button>
+      </div>
+      {open && <Details call={call} />}
+      {caller !== 'agent' && caller !== MENTION_CALLER && !approval && (
         <div class="aside muted small">Called by {caller === 'user' ? 'you' : caller}</div>
       )}
       {approval && <Approval request={approval} />}
-      {progress && <Progress progress={progress} />}
+      {!(open && outcome) && <Glimpse call={call} />}
       {state === 'ok' && diff && <Diff diff={diff} />}
-      {outcome && <Reason outcome={outcome} />}
+      {outcome && <Refusal outcome={outcome} />}
     </div>
   );
 }
 
-function Progress({ progress: { message, progress } }: { progress: ToolProgress }): VNode {
+function Details({ call }: { call: CallRow }): VNode {
   return (
-    <div class="aside" aria-live="off">
-      {progress !== undefined && <progress value={progress} aria-label="Progress" />}
-      {message && <div class="clipped muted small">{lastLine(message)}</div>}
-    </div>
-  );
-}
-
-/** Why a call came to nothing, in sight without a click. */
-function Reason({ outcome: { status, content, brokenGuard } }: { outcome: CallOutcome }): VNode | null {
-  if (status === 'ok' || status === 'cancelled') return null;
-  if (status === 'error') return <div class="aside clipped muted small">{lastLine(content)}</div>;
-  return (
-    <div class="aside">
-      <div class="literal">{printable(content)}</div>
-      {brokenGuard && (
-        <div class="buttons" role="group" aria-label={`Broken guard ${brokenGuard}`}>
-          <HostButton message={{ type: 'restart_extension', extension: brokenGuard }}>Restart</HostButton>
-          <HostButton message={{ type: 'show_log', extension: brokenGuard }}>Show Log</HostButton>
-          <HostButton message={{ type: 'disable_extension', extension: brokenGuard }}>Disable</HostButton>
+    <div class="disclosed">
+      <Arguments value={call.arguments} />
+      {call.outcome?.content && (
+        <div>
+          <div class="muted small">Result</div>
+          <pre class="output" tabIndex={0}>
+            {asPlainText(call.outcome.content)}
+          </pre>
         </div>
       )}
     </div>
   );
 }
 
-function lastLine(text: string): string {
-  const trimmed = text.trimEnd();
-  return oneLine(trimmed.slice(trimmed.lastIndexOf('\n') + 1));
+/** What a call is doing, or how it failed. */
+function Glimpse({ call: { tool, caller, progress, outcome } }: { call: CallRow }): VNode | null {
+  const details = outcome ? outcome.details : progress?.details;
+  if (tool === 'task' && isTaskProgress(details)) return <Task task={details} />;
+
+  const worthSeeing = outcome?.status === 'error' || (outcome?.status === 'ok' && caller === 'user');
+  const text = (worthSeeing ? outcome.content : progress?.message)?.trimEnd();
+  if (tool === 'bash' && text) {
+    return (
+      <pre class="output tail" tabIndex={0} aria-live="off">
+        <span>{asPlainText(text.slice(-TAIL_CHARACTERS))}</span>
+      </pre>
+    );
+  }
+  if (!text && progress?.progress === undefined) return null;
+  return (
+    <div class="aside" aria-live="off">
+      {progress?.progress !== undefined && <progress value={progress.progress} aria-label="Progress" />}
+      {text && <div class="muted small">{oneLine(text.slice(text.lastIndexOf('\n') + 1))}</div>}
+    </div>
+  );
+}
+
+function Task({
+  task: { status, currentTool, toolCount, elapsedMs, model, usage },
+}: {
+  task: TaskProgress;
+}): VNode {
+  const doing = status === 'running' && currentTool ? oneLine(currentTool) : STATUS_LABELS[status];
+  const facts = [doing, plural(toolCount, 'call'), `${Math.round(elapsedMs / 1000)} s`, model];
+  return (
+    <div class="aside muted small" aria-live="off" title={describeUsage(usage).join(' · ')}>
+      {facts.join(' · ')}
+    </div>
+  );
+}
+
+/** Why a call was not made, in sight without a click. */
+function Refusal({
+  outcome: { status, content, brokenGuard: target },
+}: {
+  outcome: CallOutcome;
+}): VNode | null {
+  if (status !== 'denied' && status !== 'blocked') return null;
+  return (
+    <div class="aside">
+      <div class="literal">{printable(content)}</div>
+      {target && (
+        <div class="buttons" role="group" aria-label={`Broken guard ${target}`}>
+          <HostButton message={{ type: 'restart_extension', target }}>Restart</HostButton>
+          <HostButton message={{ type: 'show_extension_log', target }}>Show Log</HostButton>
+          <HostButton message={{ type: 'disable_extension', target }}>Disable</HostButton>
+        </div>
+      )}
+    </div>
+  );
 }

@@ -1,40 +1,43 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useReducer } from 'preact/hooks';
-import { post, saveDraft, savedDraft } from '../host.ts';
+import { post, savedWriting, saveWriting } from '../host.ts';
 import type { HostMessage } from '../messages.ts';
 import { initialState, nextState } from '../page-state.ts';
 import type { Transcript } from '../transcript.ts';
-import { Composer } from './composer.tsx';
-import { Byline, Icon } from './controls.tsx';
+import { Changes } from './changes.tsx';
+import { Composer } from './composer/composer.tsx';
+import { Byline } from './controls.tsx';
 import { History } from './history.tsx';
+import { Icon } from './icon.tsx';
 import { Answer, Queued } from './messages.tsx';
 import { Scroller } from './scroller.tsx';
 import { Banners, Welcome } from './welcome.tsx';
 
 export function Chat(): VNode | null {
-  const [{ transcript, setup, draft, outbox }, dispatch] = useReducer(nextState, savedDraft(), initialState);
+  const [state, dispatch] = useReducer(nextState, undefined, () => initialState(savedWriting()));
+  const { transcript, setup, draft, history, outgoing } = state;
   const { rows, streaming, running, asking, widgets } = transcript;
 
   useLayoutEffect(() => {
     window.addEventListener('message', ({ data }: MessageEvent<HostMessage>) => dispatch(data));
     post({ type: 'ready' });
   }, []);
-  useLayoutEffect(() => saveDraft(draft), [draft]);
+  useLayoutEffect(() => saveWriting({ draft, history }), [draft, history]);
 
   if (!setup) return null;
-  const empty = rows.length === 0 && outbox.length === 0 && !running;
+  const empty = rows.length === 0 && !running && (outgoing.length === 0 || !setup.model);
   return (
     <main>
       <Banners setup={setup} />
       {empty ? (
         <Welcome setup={setup} />
       ) : (
-        <Scroller prompts={outbox.length} label={asking.length > 0 ? 'Go to approval' : 'Go to latest'}>
+        <Scroller prompts={state.sent} label={asking.length > 0 ? 'Go to approval' : 'Go to latest'}>
           <History rows={rows} />
           <div class="rows">
             {streaming && <Answer answer={streaming} streaming />}
-            {outbox.map((text) => (
-              <Queued text={text} />
+            {outgoing.map((message) => (
+              <Queued key={message.id} message={message} behindRun={running && transcript.prompted} />
             ))}
             <Activity transcript={transcript} />
           </div>
@@ -46,17 +49,8 @@ export function Chat(): VNode | null {
           <div class="literal">{text}</div>
         </section>
       ))}
-      <Composer
-        draft={draft}
-        model={setup.model}
-        running={running}
-        stoppable={running || asking.length > 0}
-        onType={(text) => dispatch({ type: 'typed', draft: text })}
-        onSubmit={() => {
-          post({ type: 'send', text: draft });
-          dispatch({ type: 'submitted' });
-        }}
-      />
+      <Changes changes={state.changes} />
+      <Composer state={state} dispatch={dispatch} />
     </main>
   );
 }

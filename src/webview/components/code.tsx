@@ -35,3 +35,12 @@ export function Diff({ diff }: { diff: string }): VNode {
     </div>
   );
 }
+
+export function Stat({ added, removed }: Record<'added' | 'removed', number>): VNode {
+  return (
+    <span class="stat">
+      {added > 0 && <span class="plus">+{added}</span>}
+      {removed > 0 && <span class="minus">−{removed}</span>}
+    </span>
+  );
+}

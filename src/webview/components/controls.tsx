@@ -2,13 +2,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { post } from '../host.ts';
 import type { PageMessage } from '../messages.ts';
-
-/** A codicon. Without a label it is decoration, which a screen reader skips. */
-export function Icon({ name, label }: { name: string; label?: string }): VNode {
-  const classes = `codicon codicon-${name}`;
-  if (!label) return <span class={classes} aria-hidden="true" />;
-  return <span class={classes} role="img" aria-label={label} title={label} />;
-}
+import { Icon } from './icon.tsx';
 
 export function Byline({ extension }: { extension: string }): VNode {
   return (

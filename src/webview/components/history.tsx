@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
-import { useMemo } from 'preact/hooks';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Row } from '../transcript.ts';
 import { Call } from './call.tsx';
-import { Answer, ExtensionMessage, Prompt } from './messages.tsx';
+import { Answer, Compacted, ExtensionMessage, Prompt } from './messages.tsx';
 import { Notice, RunEnd } from './notices.tsx';
 
 /** The browser skips a whole group while it is out of sight, which is far cheaper than skipping each row. */
@@ -16,32 +16,63 @@ export function History({ rows }: { rows: readonly Row[] }): VNode {
     );
     return (
       <div role="log" aria-label="Conversation" class="history">
-        {groups.map((group) => (
-          <div class="rows">
-            {group.map((row) => (
-              <RowView row={row} />
-            ))}
-          </div>
+        {groups.map((group, index) => (
+          <Group rows={group} recent={index >= groups.length - 2} latest={rows.at(-1)} />
         ))}
       </div>
     );
   }, [rows]);
 }
 
-function RowView({ row }: { row: Row }): VNode {
-  return useMemo(() => viewOf(row), [row]);
+interface GroupProps {
+  rows: readonly Row[];
+  recent: boolean;
+  latest: Row | undefined;
 }
 
-function viewOf(row: Row): VNode {
+/** A long chat opens as fast as a short one: an old group is first drawn when it is scrolled near. */
+function Group({ rows, recent, latest }: GroupProps): VNode {
+  const element = useRef<HTMLDivElement>(null);
+  const [seen, setSeen] = useState(recent);
+  useEffect(() => {
+    if (seen || !element.current) return undefined;
+    const observer = new IntersectionObserver(
+      (entries) => setSeen(entries.some((entry) => entry.isIntersecting)),
+      {
+        root: element.current.closest('.viewport'),
+        rootMargin: '1000px',
+      },
+    );
+    observer.observe(element.current);
+    return () => observer.disconnect();
+  }, [seen]);
+
+  if (!seen && !recent) return <div ref={element} class="undrawn" />;
+  return (
+    <div ref={element} class="rows">
+      {rows.map((row) => (
+        <RowView row={row} isLatest={row === latest} />
+      ))}
+    </div>
+  );
+}
+
+function RowView({ row, isLatest }: { row: Row; isLatest: boolean }): VNode {
+  return useMemo(() => viewOf(row, isLatest), [row, isLatest]);
+}
+
+function viewOf(row: Row, isLatest: boolean): VNode {
   switch (row.type) {
     case 'user_message':
-      return <Prompt text={row.text} from={row.from} />;
+      return <Prompt prompt={row} />;
     case 'answer':
       return <Answer answer={row} />;
     case 'call':
       return <Call call={row} />;
     case 'extension_message':
       return <ExtensionMessage extension={row.extension} text={row.text} />;
+    case 'compaction':
+      return <Compacted compaction={row} />;
     case 'notice':
       return <Notice level={row.level}>{row.text}</Notice>;
     case 'retry':
@@ -54,6 +85,6 @@ function viewOf(row: Row): VNode {
         </Notice>
       );
     case 'result':
-      return <RunEnd result={row} />;
+      return <RunEnd result={row} isLatest={isLatest} />;
   }
 }

@@ -1,27 +1,66 @@
 import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
+import type { Compaction } from '../../core/agent/events.ts';
+import { enclosuresOf, type Outgoing } from '../../core/commands/draft.ts';
+import { count } from '../figures.ts';
+import { post } from '../host.ts';
 import { renderMarkdown } from '../markdown.tsx';
-import type { AnswerRow } from '../transcript.ts';
-import { Byline, Disclosure, Icon } from './controls.tsx';
+import type { AnswerRow, EventOf } from '../transcript.ts';
+import { Chips } from './chips.tsx';
+import { Byline, Disclosure } from './controls.tsx';
+import { Icon, IconButton } from './icon.tsx';
 
 function Markdown({ text }: { text: string }): VNode {
   return useMemo(() => <div class="markdown">{renderMarkdown(text)}</div>, [text]);
 }
 
-export function Prompt({ text, from }: { text: string; from: string | undefined }): VNode {
+export function Prompt({ prompt }: { prompt: EventOf<'user_message'> }): VNode {
+  const { id, text, from } = prompt;
+  const enclosures = useMemo(() => enclosuresOf(prompt), [prompt]);
   return (
     <article class="prompt" aria-label={from ? `Prompt from ${from}` : 'You'}>
-      {from && <Byline extension={from} />}
-      <div class="literal">{text}</div>
+      <IconButton
+        icon="discard"
+        label="Rewind to before this prompt"
+        onClick={() => post({ type: 'rewind', target: id })}
+      />
+      <div class="bubble">
+        {from && <Byline extension={from} />}
+        {text && <div class="literal">{text}</div>}
+        <Chips enclosures={enclosures} />
+      </div>
     </article>
   );
 }
 
-export function Queued({ text }: { text: string }): VNode {
+export function Queued({ message, behindRun }: { message: Outgoing; behindRun: boolean }): VNode {
+  const { id, text, from, delivery } = message;
+  const when = delivery === 'steer' ? 'Goes with the next step' : 'Goes when the agent has finished';
   return (
-    <article class="prompt queued" aria-label="Queued">
-      <div class="literal">{text}</div>
+    <article class={behindRun ? 'prompt queued' : 'prompt'} aria-label="Queued">
+      <IconButton icon="close" label="Take back" onClick={() => post({ type: 'withdraw', id })} />
+      <div class="bubble">
+        {from && <Byline extension={from} />}
+        <div class="literal">{text}</div>
+        {behindRun && <div class="muted small">{when}</div>}
+      </div>
     </article>
+  );
+}
+
+export function Compacted({ compaction: { summary, tokensBefore } }: { compaction: Compaction }): VNode {
+  const heading = (
+    <>
+      <Icon name="fold" />
+      Compacted from {count(tokensBefore)} tokens
+    </>
+  );
+  return (
+    <div class="milestone">
+      <Disclosure summary={heading}>
+        <Markdown text={summary} />
+      </Disclosure>
+    </div>
   );
 }
 
@@ -36,7 +75,7 @@ export function Answer({ answer, streaming }: { answer: AnswerRow; streaming?: b
   return (
     <article class="answer" aria-label="Agent" aria-busy={streaming}>
       {thinking.trim() && (
-        <div class="muted">
+        <div class="thinking">
           <Disclosure summary={summary}>
             <Markdown text={thinking} />
           </Disclosure>

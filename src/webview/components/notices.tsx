@@ -1,6 +1,8 @@
 import type { ComponentChildren, VNode } from 'preact';
-import type { RunResult, Usage } from '../../core/agent/events.ts';
-import { Icon } from './controls.tsx';
+import { describeUsage } from '../figures.ts';
+import type { ResultRow } from '../transcript.ts';
+import { HostButton } from './controls.tsx';
+import { CopyButton, Icon } from './icon.tsx';
 
 const LEVELS = {
   info: { name: 'info', label: 'Note' },
@@ -23,24 +25,39 @@ export function Notice({
   );
 }
 
-export function RunEnd({ result: { stopReason, error, usage } }: { result: RunResult }): VNode {
+export function RunEnd({ result, isLatest }: { result: ResultRow; isLatest: boolean }): VNode {
+  const { stopReason, error, text, usage } = result;
   const stopped = stopReason === 'stopped';
   const facts = [stopped && 'Stopped', ...describeUsage(usage)].filter(Boolean);
   return (
     <div class="run-end">
-      {error && !stopped && <Notice level={stopReason === 'error' ? 'error' : 'warn'}>{error}</Notice>}
-      {facts.length > 0 && <div class="muted small">{facts.join(' · ')}</div>}
+      {error && !stopped && (
+        <div class="failure">
+          <Notice level={stopReason === 'error' ? 'error' : 'warn'}>{error}</Notice>
+          {isLatest && stopReason !== 'blocked' && <NextSteps result={result} />}
+        </div>
+      )}
+      {(text || facts.length > 0) && (
+        <div class="run-facts">
+          {text && <CopyButton text={text} label="Copy answer" />}
+          {facts.join(' · ')}
+        </div>
+      )}
     </div>
   );
 }
 
-const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
-
-/** A figure of zero means that it is not known, so it is left out. */
-function describeUsage({ input, output, cost }: Usage): string[] {
-  const tokens = `${compact.format(input)} tokens in, ${compact.format(output)} out`;
-  return [
-    ...(input + output > 0 ? [tokens] : []),
-    ...(cost > 0 ? [`$${cost.toFixed(cost < 0.1 ? 4 : 2)}`] : []),
-  ];
+function NextSteps({ result: { stopReason, prompted } }: { result: ResultRow }): VNode {
+  const failed = stopReason === 'error';
+  return (
+    <div class="buttons">
+      {prompted && (
+        <HostButton primary message={{ type: 'carry_on' }}>
+          {failed ? 'Try Again' : 'Continue'}
+        </HostButton>
+      )}
+      {failed && <HostButton message={{ type: 'select_model' }}>Change Model…</HostButton>}
+      {failed && <HostButton message={{ type: 'show_log' }}>Show Log</HostButton>}
+    </div>
+  );
 }

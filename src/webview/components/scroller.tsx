@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { Icon } from './controls.tsx';
+import { Icon } from './icon.tsx';
 
 const NEAR_END_PIXELS = 8;
 
@@ -50,7 +50,15 @@ export function Scroller({ prompts, label, children }: ScrollerProps): VNode {
 
   return (
     <div class="scroller">
-      <div class="viewport" ref={viewport} onScroll={track} onClickCapture={holdStillToRead}>
+      <div
+        class="viewport"
+        ref={viewport}
+        tabIndex={0}
+        role="region"
+        aria-label="Messages"
+        onScroll={track}
+        onClickCapture={holdStillToRead}
+      >
         <div ref={content}>{children}</div>
       </div>
       {away && (

@@ -1,7 +1,14 @@
 import type { VNode } from 'preact';
 import { plural } from '../../core/system/text.ts';
 import type { Setup } from '../messages.ts';
-import { HostButton, Icon } from './controls.tsx';
+import { HostButton } from './controls.tsx';
+import { Icon } from './icon.tsx';
+
+const TIPS = {
+  '@': 'attach files or problems',
+  '/': 'use a command or a prompt',
+  '!': 'run a shell command',
+};
 
 export function Welcome({ setup }: { setup: Setup }): VNode {
   return (
@@ -10,10 +17,16 @@ export function Welcome({ setup }: { setup: Setup }): VNode {
       {setup.model ? (
         <>
           <h1>What shall we work on?</h1>
-          <p>
-            The agent reads and searches this workspace.{' '}
-            {setup.trusted && 'It asks before it edits a file or runs a command, unless your rules allow it.'}
-          </p>
+          <dl class="tips">
+            {Object.entries(TIPS).map(([key, use]) => (
+              <>
+                <dt>
+                  <kbd>{key}</kbd>
+                </dt>
+                <dd>{use}</dd>
+              </>
+            ))}
+          </dl>
         </>
       ) : (
         <>

@@ -1,0 +1,17 @@
+import type { Suggestion } from './syntax.ts';
+
+export interface Choice {
+  value: string;
+  description?: string;
+}
+
+export interface SlashCommand {
+  /** Without its slash. */
+  name: string;
+  kind: Extract<Suggestion['kind'], 'builtin' | 'extension' | 'server' | 'prompt'>;
+  description?: string;
+  /** Each value takes the place of the whole argument. */
+  complete?(argument: string): Choice[] | Promise<Choice[]>;
+  /** Returns the prompt that it stands for, if it stands for one. */
+  run(argument: string, signal: AbortSignal): Promise<{ prompt: string } | void>;
+}

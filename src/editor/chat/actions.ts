@@ -1,0 +1,106 @@
+import * as vscode from 'vscode';
+import type { Interpreter } from '../../core/commands/interpreter.ts';
+import { Outbox } from '../../core/commands/outbox.ts';
+import type { Runtime } from '../../core/runtime.ts';
+import { bundledRipgrep } from '../../core/system/bundled.ts';
+import { isSendable } from '../../core/tools/images.ts';
+import type { HostMessage, PageMessage } from '../../webview/messages.ts';
+import type { ChatApprovals } from './approvals.ts';
+import { builtinCommands } from './builtin-commands.ts';
+import { openFiles, openReference } from './files.ts';
+
+const MAX_IMAGES = 10;
+
+/** The only commands that the page can run. */
+const COMMANDS = {
+  select_model: 'berth.selectModel',
+  select_mode: 'berth.selectMode',
+  review_project: 'berth.reviewProject',
+  manage_trust: 'workbench.trust.manage',
+  show_log: 'berth.showLog',
+  restart_extension: 'berth.reloadExtension',
+  show_extension_log: 'berth.showLog',
+  disable_extension: 'berth.disableExtension',
+  rewind: 'berth.rewind',
+  show_pending_edit: 'berth.showPendingEdit',
+  diff_change: 'berth.diffChange',
+  revert_change: 'berth.revertChange',
+};
+
+interface Page {
+  post(message: HostMessage): void;
+  giveBack: (text: string, why?: string) => void;
+  /** The outbox or the session's model has changed. */
+  changed: () => void;
+}
+
+/** Does what the page asks for. */
+export class ChatActions {
+  readonly outbox: Outbox;
+  private loaded: Promise<Interpreter> | undefined;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly approvals: ChatApprovals,
+    private readonly page: Page,
+  ) {
+    this.outbox = new Outbox({
+      ...page,
+      session: () => runtime.session,
+      interpret: async (text, signal) => (await this.interpreter()).interpret(text, signal),
+      async beforeSend() {
+        if (!runtime.session.model) await vscode.commands.executeCommand(COMMANDS.select_model);
+        if (!runtime.session.model) throw new Error('Select a model to send this.');
+      },
+    });
+  }
+
+  async perform(message: Exclude<PageMessage, { type: 'ready' }>): Promise<unknown> {
+    const { outbox, runtime } = this;
+    switch (message.type) {
+      case 'send':
+        return outbox.send(message.text, message.delivery);
+      case 'carry_on':
+        return runtime.session.send('Continue.', 'steer');
+      case 'stop':
+        outbox.withdrawAll();
+        return runtime.session.stop();
+      case 'withdraw':
+        return outbox.withdraw(message.id);
+      case 'suggest': {
+        const suggestions = await (await this.interpreter()).suggest(message.before);
+        return this.page.post({ type: 'suggestions', before: message.before, suggestions });
+      }
+      case 'enclose':
+        if (!isSendable(message.image)) return this.page.giveBack('', 'That image is too large to send.');
+        if (outbox.enclosures.filter((enclosure) => 'image' in enclosure).length >= MAX_IMAGES)
+          return this.page.giveBack('', `A prompt can have ${MAX_IMAGES} images at most.`);
+        return outbox.enclose({ image: message.image });
+      case 'remove_enclosure':
+        return outbox.removeEnclosure(message.id);
+      case 'answer':
+        return this.approvals.answer(message.callId, message.answer);
+      case 'open_link':
+        return vscode.env.openExternal(vscode.Uri.parse(message.url, true));
+      case 'open_file':
+        return openReference(message, runtime.workspace.cwd);
+      default:
+        return vscode.commands.executeCommand(
+          COMMANDS[message.type],
+          ...('target' in message ? [message.target] : []),
+        );
+    }
+  }
+
+  private interpreter(): Promise<Interpreter> {
+    const { runtime } = this;
+    return (this.loaded ??= import('../../core/commands/interpreter.ts').then(
+      ({ Interpreter }) =>
+        new Interpreter(runtime, {
+          builtins: builtinCommands(runtime),
+          ripgrep: bundledRipgrep(),
+          openFiles,
+        }),
+    ));
+  }
+}

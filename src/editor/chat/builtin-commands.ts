@@ -1,0 +1,47 @@
+import * as vscode from 'vscode';
+import { MODE_LABELS, MODES } from '../../core/changes/mode.ts';
+import type { SlashCommand } from '../../core/commands/command.ts';
+import type { Runtime } from '../../core/runtime.ts';
+
+/** The chat's own slash commands. Most are a short way to a palette command. */
+export function builtinCommands(runtime: Runtime): SlashCommand[] {
+  const palette = (id: string) => async (): Promise<void> => {
+    await vscode.commands.executeCommand(id);
+  };
+  const commands: Omit<SlashCommand, 'kind'>[] = [
+    { name: 'new', description: 'Start a new chat', run: palette('berth.newChat') },
+    { name: 'resume', description: 'Go back to an earlier chat', run: palette('berth.resumeChat') },
+    {
+      name: 'compact',
+      description: 'Summarize the chat to free its context; say what to keep',
+      run: async (instructions) => void runtime.session.compact(instructions || undefined),
+    },
+    {
+      name: 'rewind',
+      description: 'Take the chat and the files back to an earlier prompt',
+      run: palette('berth.rewind'),
+    },
+    {
+      name: 'model',
+      description: 'Select a model, or name one for this chat',
+      async run(model) {
+        if (model) runtime.session.setModel(model);
+        else await vscode.commands.executeCommand('berth.selectModel');
+      },
+    },
+    {
+      name: 'mode',
+      description: 'Ask before edits, accept edits, or only read',
+      complete: (typed) =>
+        MODES.filter((mode) => mode.startsWith(typed)).map((mode) => ({
+          value: mode,
+          description: MODE_LABELS[mode],
+        })),
+      async run(mode) {
+        await vscode.commands.executeCommand('berth.selectMode', mode || undefined);
+      },
+    },
+    { name: 'log', description: 'Show Berth’s log', run: palette('berth.showLog') },
+  ];
+  return commands.map((command) => ({ ...command, kind: 'builtin' }));
+}

@@ -1,0 +1,64 @@
+// Between the chat and the editor's files.
+import { stat } from 'node:fs/promises';
+import * as vscode from 'vscode';
+import type { Attachment } from '../../core/agent/prompt.ts';
+import { resolvePath } from '../../core/config/paths.ts';
+import { LIMITS } from '../../core/limits.ts';
+import { oneLine } from '../../core/system/text.ts';
+import { shownPath } from '../../core/tools/builtin/target.ts';
+import { isSecret } from '../../core/tools/permissions/places.ts';
+import type { FileReference } from '../../webview/file-reference.ts';
+
+function folders(): string[] {
+  return vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [];
+}
+
+function shown({ fsPath }: vscode.Uri): string {
+  const [first] = folders();
+  return first === undefined ? fsPath : shownPath(fsPath, first);
+}
+
+/** A model often gives only the end of a path. Quick Open then finds the file, or lets the user choose. */
+export async function openReference({ path, line }: FileReference, cwd: string): Promise<void> {
+  for (const folder of [...folders(), cwd]) {
+    const file = resolvePath(folder, path);
+    if (!(await stat(file).catch(() => undefined))?.isFile()) continue;
+    const selection = line === undefined ? undefined : new vscode.Range(line - 1, 0, line - 1, 0);
+    return vscode.commands.executeCommand('vscode.open', vscode.Uri.file(file), { selection });
+  }
+  // Other first characters, and a space, would turn it to commands, symbols or tasks.
+  const query = path.replace(/^[^\p{L}\p{N}_./]+|\s/gu, '');
+  await vscode.commands.executeCommand('workbench.action.quickOpen', line ? `${query}:${line}` : query);
+}
+
+/** The active file first. */
+export function openFiles(): string[] {
+  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  return tabs
+    .sort((a, b) => Number(b.isActive) - Number(a.isActive))
+    .flatMap(({ input }) =>
+      input instanceof vscode.TabInputText && input.uri.scheme === 'file' ? shown(input.uri) : [],
+    );
+}
+
+/** What is selected, unsaved changes included. With no selection, the whole file. */
+export async function selectedText(
+  { document, selections }: vscode.TextEditor,
+  berthHome: string,
+): Promise<Attachment[]> {
+  const name = shown(document.uri);
+  const ranges = selections.filter((selection) => !selection.isEmpty);
+  const attachments = ranges.map(({ start, end }) => {
+    const [first, last] = [start.line + 1, end.character === 0 ? end.line : end.line + 1];
+    const label = `${name}:${first}${last > first ? `-${last}` : ''}`;
+    return { label, text: document.getText(new vscode.Range(start, end)) };
+  });
+  if (ranges.length === 0) attachments.push({ label: name, text: document.getText() });
+
+  const limit = LIMITS.toolResultCharacters;
+  if (attachments.reduce((total, { text }) => total + text.length, 0) > limit)
+    throw new Error(`That is over the limit of ${limit.toLocaleString('en')} characters. Select less.`);
+  if (!(await isSecret(document.uri.fsPath, berthHome))) return attachments;
+  const question = `${oneLine(name)} may hold secrets. Add it to the chat, for the model to read?`;
+  return (await vscode.window.showWarningMessage(question, { modal: true }, 'Add')) ? attachments : [];
+}

@@ -1,0 +1,14 @@
+import type { Runtime } from '../../core/runtime.ts';
+import { shownPath } from '../../core/tools/builtin/target.ts';
+import type { HostMessage } from '../../webview/messages.ts';
+
+export function setupMessage({ session, mode, trusted, pendingApprovals }: Runtime): HostMessage {
+  return { type: 'setup', setup: { model: session.model, mode, trusted, waiting: pendingApprovals.length } };
+}
+
+export function changesMessage({ changes, workspace }: Runtime): HostMessage {
+  return {
+    type: 'changes',
+    changes: changes.files.map((file) => ({ ...file, shown: shownPath(file.path, workspace.cwd) })),
+  };
+}

@@ -1,0 +1,158 @@
+import type { VNode } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { post } from '../../host.ts';
+import { composerText, type PageAction, type PageState } from '../../page-state.ts';
+import { readImage } from '../../pasted-image.ts';
+import { Chips } from '../chips.tsx';
+import { Icon, IconButton } from '../icon.tsx';
+import { Notice } from '../notices.tsx';
+import { focusComposer, isComposing, isPlainEnter, PROMPT_ID } from './keys.ts';
+import { useSuggestions } from './suggestions.tsx';
+import { Pickers } from './toolbar.tsx';
+
+export function Composer({
+  state,
+  dispatch,
+}: {
+  state: PageState;
+  dispatch: (action: PageAction) => void;
+}): VNode {
+  const { transcript, enclosures, outgoing, recalled, complaint } = state;
+  const { running } = transcript;
+  const text = composerText(state);
+  const box = useRef<HTMLTextAreaElement>(null);
+  /** Where the last edit ended. Moving away from there closes the suggestions. */
+  const [caret, setCaret] = useState<number>();
+  const blank = text.trim() === '' && enclosures.length === 0;
+  const stoppable = running || transcript.openCalls > 0 || outgoing.length > 0;
+  const suggestions = useSuggestions(text.slice(0, caret ?? 0), state.offer, (before) => {
+    box.current?.setRangeText(before, 0, caret ?? 0, 'end');
+    edited();
+  });
+  useLayoutEffect(adoptFocus, []);
+
+  function edited(): void {
+    dispatch({ type: 'typed', draft: box.current?.value ?? '' });
+    setCaret(box.current?.selectionStart);
+  }
+
+  function submit(delivery: 'steer' | 'follow_up'): void {
+    focusComposer();
+    if (blank) return;
+    post({ type: 'send', text, delivery });
+    dispatch({ type: 'submitted' });
+    setCaret(undefined);
+  }
+
+  function stop(): void {
+    post({ type: 'stop' });
+    focusComposer();
+  }
+
+  /** Whether the key was taken. */
+  function handleKey(event: KeyboardEvent): boolean {
+    const { key, altKey, ctrlKey, metaKey, shiftKey } = event;
+    const approval = document.querySelector<HTMLElement>('.approval button.primary');
+    const atStart = box.current?.selectionEnd === 0;
+    if (key === 'Enter' && (ctrlKey || metaKey) && approval) approval.focus();
+    else if (suggestions.handleKey(event)) return true;
+    else if (isPlainEnter(event)) submit(altKey ? 'follow_up' : 'steer');
+    else if (key === 'Escape' && stoppable && text === '') stop();
+    else if (key === 'ArrowUp' && !shiftKey && (atStart || recalled !== undefined)) recall(1);
+    else if (key === 'ArrowDown' && !shiftKey && recalled !== undefined) recall(-1);
+    else return false;
+    return true;
+  }
+
+  function recall(step: 1 | -1): void {
+    dispatch({ type: 'recall', step });
+    setCaret(undefined);
+  }
+
+  function paste(event: ClipboardEvent): void {
+    // A spreadsheet offers its cells both as text and as a picture.
+    if (event.clipboardData?.getData('text/plain')) return;
+    for (const file of event.clipboardData?.files ?? []) {
+      readImage(file).then(
+        (image) => post({ type: 'enclose', image }),
+        () =>
+          dispatch({ type: 'complain', complaint: `${file.name} is not an image. Type @ to attach a file.` }),
+      );
+    }
+  }
+
+  /** A summary costs money, so a click only types the command. */
+  function offerCompact(): void {
+    if (text === '') dispatch({ type: 'typed', draft: '/compact ' });
+    focusComposer();
+  }
+
+  function remove(id: string): void {
+    post({ type: 'remove_enclosure', id });
+    focusComposer();
+  }
+
+  return (
+    <>
+      {complaint && (
+        <div class="composer-note" role="alert">
+          <Notice level="warn">{complaint}</Notice>
+        </div>
+      )}
+      <div class={text.startsWith('!') ? 'composer shell' : 'composer'}>
+        {suggestions.list}
+        <Chips enclosures={enclosures} onRemove={remove} />
+        <textarea
+          id={PROMPT_ID}
+          ref={box}
+          aria-label="Message"
+          aria-autocomplete="list"
+          {...suggestions.aria}
+          placeholder={running ? 'Enter steers, Alt+Enter queues' : 'Ask, or describe a change…'}
+          value={text}
+          onInput={edited}
+          onPaste={paste}
+          onBlur={() => setCaret(undefined)}
+          onSelectionChange={({ currentTarget }) =>
+            setCaret((edit) => (edit === currentTarget.selectionStart ? edit : undefined))
+          }
+          onKeyDown={(event) => {
+            if (isComposing(event) || !handleKey(event)) return;
+            event.preventDefault();
+            // VS Code would act on the key as well.
+            event.stopPropagation();
+          }}
+        />
+        <div class="toolbar">
+          <Pickers state={state} onCompact={offerCompact} />
+          {stoppable && <IconButton icon="stop-circle" label="Stop" onClick={stop} />}
+          {running && !blank && (
+            <IconButton icon="list-ordered" label="Queue" onClick={() => submit('follow_up')} />
+          )}
+          {!(stoppable && blank) && (
+            <button
+              type="button"
+              class="icon send"
+              title="Send (Enter)"
+              aria-label="Send"
+              disabled={blank}
+              onClick={() => submit('steer')}
+            >
+              <Icon name="arrow-up" />
+            </button>
+          )}
+        </div>
+      </div>
+    </>
+  );
+}
+
+/** When the view is given the focus, typing goes to the composer. The page never takes the focus from elsewhere. */
+function adoptFocus(): () => void {
+  const adopt = (): void => {
+    if (document.hasFocus() && document.activeElement === document.body) focusComposer();
+  };
+  adopt();
+  window.addEventListener('focus', adopt);
+  return () => window.removeEventListener('focus', adopt);
+}

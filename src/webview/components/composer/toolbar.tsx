@@ -1,0 +1,85 @@
+import type { VNode } from 'preact';
+import type { Meter } from '../../../core/agent/events.ts';
+import type { Mode } from '../../../core/changes/mode.ts';
+import { count, describeUsage, dollars } from '../../figures.ts';
+import { post } from '../../host.ts';
+import type { PageState } from '../../page-state.ts';
+import { Icon } from '../icon.tsx';
+
+const MODES: Record<Mode, { name: string; icon: string }> = {
+  ask: { name: 'Ask first', icon: 'shield' },
+  'accept-edits': { name: 'Accept edits', icon: 'edit' },
+  'read-only': { name: 'Read-only', icon: 'lock' },
+};
+const NEARLY_FULL_PERCENT = 75;
+
+export function Pickers({
+  state: { setup, meter },
+  onCompact,
+}: {
+  state: PageState;
+  onCompact: () => void;
+}): VNode | null {
+  if (!setup) return null;
+  const { mode, model = 'No model' } = setup;
+  return (
+    <>
+      <button
+        type="button"
+        class="picker"
+        aria-label={MODES[mode].name}
+        title="Select Mode…"
+        onClick={() => post({ type: 'select_mode' })}
+      >
+        <Icon name={MODES[mode].icon} />
+        <span class="mode-name">{MODES[mode].name}</span>
+      </button>
+      <button
+        type="button"
+        class="picker model"
+        aria-label={model}
+        title={`${model}\nSelect Model…`}
+        onClick={() => post({ type: 'select_model' })}
+      >
+        <span class="clipped">{model.slice(model.lastIndexOf('/') + 1)}</span>
+        <Icon name="chevron-down" />
+      </button>
+      {meter.contextTokens > 0 && <ContextMeter meter={meter} onClick={onCompact} />}
+    </>
+  );
+}
+
+function ContextMeter({ meter, onClick }: { meter: Meter; onClick: () => void }): VNode {
+  const { contextTokens, contextWindow, usage } = meter;
+  const percent = contextWindow && Math.min(100, Math.ceil((100 * contextTokens) / contextWindow));
+  const share = contextWindow ? ` of ${count(contextWindow)} tokens (${percent}%)` : ' tokens';
+  const facts = [
+    `Context: ${count(contextTokens)}${share}`,
+    ...describeUsage(usage),
+    '/compact frees it',
+  ].join('\n');
+  return (
+    <button
+      type="button"
+      class={`picker meter ${percent && percent >= NEARLY_FULL_PERCENT ? 'full' : ''}`}
+      title={facts}
+      aria-label={facts}
+      onClick={onClick}
+    >
+      {percent && (
+        <svg width="14" height="14" viewBox="0 0 16 16" aria-hidden="true">
+          <circle cx="8" cy="8" r="6" />
+          <circle
+            cx="8"
+            cy="8"
+            r="6"
+            pathLength="100"
+            stroke-dasharray={`${percent} 100`}
+            transform="rotate(-90 8 8)"
+          />
+        </svg>
+      )}
+      {usage.cost > 0 ? dollars(usage.cost) : percent ? `${percent}%` : count(contextTokens)}
+    </button>
+  );
+}

@@ -1,0 +1,78 @@
+import { join } from 'node:path';
+import { rgPath } from '@vscode/ripgrep';
+import { onTestFinished } from 'vitest';
+import { Interpreter } from '../../../src/core/commands/interpreter.ts';
+import { Outbox } from '../../../src/core/commands/outbox.ts';
+import { FileKvStore } from '../../../src/core/extensions/kv.ts';
+import { FileSecrets } from '../../../src/core/mcp/file-secrets.ts';
+import { Runtime } from '../../../src/core/runtime.ts';
+import { type Script, writeExtension } from '../../support/extensions.ts';
+import { scratchFolder } from '../../support/scratch.ts';
+import { scriptedModel } from '../../support/scripted-model.ts';
+
+/** A runtime with a scripted model, and what stands between it and the composer. Every question is denied. */
+export async function openDesk({
+  files = {},
+  homeFiles = {},
+  config = {},
+  extensions = {} as Record<string, Script>,
+  trusted = true,
+} = {}) {
+  const model = await scriptedModel();
+  const folder = scratchFolder(files);
+  const settings = { model: 'local/scripted', providers: { local: model.provider }, ...config };
+  const home = scratchFolder({ 'config.json': JSON.stringify(settings), ...homeFiles });
+  for (const [name, script] of Object.entries(extensions))
+    writeExtension(join(home, 'extensions'), name, script);
+  const questions: unknown[] = [];
+  const runtime = await Runtime.open({
+    env: { ...process.env, BERTH_HOME: home },
+    ripgrep: rgPath,
+    frontend: {
+      mode: 'headless',
+      folders: () => [folder],
+      isTrusted: () => trusted,
+      isReadOnly: () => !trusted,
+      log: () => {},
+      warn: console.error,
+      kv: new FileKvStore(scratchFolder(), console.error),
+      secrets: new FileSecrets(home, console.error),
+      approve: async (request) => (questions.push(request), { decision: 'deny' }),
+    },
+  });
+  onTestFinished(() => runtime.close().then(model.close));
+  await runtime.ready();
+
+  const builtins = [{ name: 'new', kind: 'builtin' as const, run: async () => runtime.newSession() }];
+  const interpreter = new Interpreter(runtime, { builtins, ripgrep: rgPath, openFiles: () => [] });
+  const givenBack: { text: string; why?: string }[] = [];
+  const outbox = new Outbox({
+    session: () => runtime.session,
+    interpret: (text, signal) => interpreter.interpret(text, signal),
+    beforeSend: async () => {},
+    giveBack: (text, why) => givenBack.push({ text, why }),
+    changed: () => {},
+  });
+  runtime.session.onEvent((event) => outbox.observe(event));
+
+  return {
+    runtime,
+    model,
+    folder,
+    outbox,
+    questions,
+    givenBack,
+    suggest: (before: string) => interpreter.suggest(before),
+    inserts: async (before: string) => (await interpreter.suggest(before)).map(({ insert }) => insert.trim()),
+    /** Returns what the model was told last, if anything. */
+    async type(text: string) {
+      model.push({ text: 'Done.' });
+      await outbox.send(text, 'steer');
+      await runtime.session.idle();
+      const told = model.requests.at(-1)?.messages.filter(({ role }) => role === 'user');
+      return told?.map(({ content }) =>
+        typeof content === 'string' ? content : content.map((part) => part.text).join(''),
+      );
+    },
+  };
+}

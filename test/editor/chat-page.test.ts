@@ -1,0 +1,149 @@
+// The page alone, in plain Chromium. chat.test.ts has it in the editor.
+import axe from 'axe-core';
+import { afterAll, expect, inject, onTestFinished, test } from 'vitest';
+import { inCache } from '../../scripts/paths.ts';
+import { answer, BUSY, BUSY_STATUS, CHANGES, FAILED, FINISHED, prompt } from '../webview/conversation.ts';
+import { launchPages, THEMES } from '../webview/page.ts';
+
+const pages = await launchPages(inject('chromium'));
+afterAll(pages.close);
+
+async function open(options = {}) {
+  const chat = await pages.open(options);
+  onTestFinished(() => chat.page.close());
+  const box = chat.page.getByRole('textbox', { name: 'Message' });
+  await box.focus();
+  const offer = async (before, kind, ...inserts) => {
+    const suggestions = inserts.map((insert) => ({
+      kind,
+      label: insert.trim(),
+      detail: 'src/checkout/',
+      insert,
+    }));
+    await chat.tell({ type: 'suggestions', before, suggestions });
+    await chat.page.getByRole('listbox').waitFor();
+  };
+  return { ...chat, box, offer, keys: chat.page.keyboard, last: async () => (await chat.posted()).at(-1) };
+}
+
+test.each(THEMES)(
+  'in the %s theme at 300 px nothing overflows, and axe finds nothing serious',
+  async (theme) => {
+    const { page, show, tell, keys, offer } = await open({ theme });
+    await page.evaluate(axe.source);
+    async function expectSound(name) {
+      await page.screenshot({ path: inCache('screenshots', `page-${theme}-${name}.png`) });
+      const { violations } = await page.evaluate('axe.run()');
+      const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
+      expect
+        .soft(serious.flatMap(({ nodes }) => nodes.map((node) => `${node.html} ${node.failureSummary}`)))
+        .toEqual([]);
+      const overflow = (boxes) => boxes.map((box) => box.scrollWidth - box.clientWidth);
+      expect(Math.max(...(await page.locator('main, .viewport, .toolbar').evaluateAll(overflow)))).toBe(0);
+    }
+    await expectSound('welcome');
+    await show(FINISHED);
+    await expectSound('finished');
+
+    await show(FAILED);
+    await tell({ type: 'changes', changes: CHANGES });
+    await page.getByRole('button', { name: /2 files changed/ }).click();
+    await tell({
+      type: 'enclosures',
+      enclosures: [{ id: 'e', attachment: { label: 'src/cart.js:8-14', text: '' } }],
+    });
+    await expectSound('failed');
+
+    await page.getByRole('button', { name: /2 files changed/ }).click();
+    await tell({ type: 'enclosures', enclosures: [] });
+    await show(BUSY, BUSY_STATUS);
+    await expectSound('busy');
+    await page.getByRole('textbox', { name: 'Message' }).focus();
+    await keys.type('See @ca');
+    await offer('See @ca', 'file', 'cart.js', 'cart.test.js', 'catalog.js');
+    await expectSound('suggestions');
+  },
+);
+
+test('colours code, copies it as written, and opens a file at its line', async () => {
+  const { page, show, last } = await open();
+  await show(FINISHED);
+  expect(await page.locator('.hljs-string').innerText()).toBe("'<standard>'");
+  await page.getByRole('button', { name: 'Copy code' }).press('Enter');
+  await page.getByRole('button', { name: 'Copied' }).waitFor();
+  expect(await page.evaluate('navigator.clipboard.readText()')).toMatch(/^\/\/ Free[^]*'<standard>'\);\n}$/);
+
+  await page.getByRole('link', { name: 'src/cart.js:12' }).press('Enter');
+  expect(await last()).toEqual({ type: 'open_file', path: 'src/cart.js', line: 12 });
+  await page.locator('.call', { hasText: 'Edit' }).getByRole('link').click();
+  expect(await last()).toEqual({ type: 'open_file', path: 'src/cart.js', line: 12 });
+});
+
+test('completes a word in the middle of the text, by keyboard', async () => {
+  const { box, keys, offer, page } = await open();
+  await keys.type('See  now');
+  for (const _ of ' now') await keys.press('ArrowLeft');
+  await keys.type('@c');
+  await offer('See @c', 'file', '@a.js ', '@"c d.js" ');
+  await keys.press('ArrowDown');
+  await keys.press('Enter');
+  await keys.type('and');
+  expect(await box.inputValue()).toBe('See @"c d.js" and now');
+
+  await keys.type(' @');
+  await offer('See @"c d.js" and @', 'file', '@a.js ');
+  await keys.press('Escape');
+  await page.getByRole('listbox').waitFor({ state: 'hidden' });
+});
+
+test('sends a whole command name, or an argument that none was chosen for, as typed', async () => {
+  const { keys, offer, last } = await open();
+  await keys.type('/new');
+  await offer('/new', 'builtin', '/new ');
+  await keys.press('Enter');
+  expect(await last()).toMatchObject({ type: 'send', text: '/new' });
+  await keys.type('/todo.add mil');
+  await offer('/todo.add mil', 'argument', 'milk');
+  await keys.press('Alt+Enter');
+  expect(await last()).toEqual({ type: 'send', text: '/todo.add mil', delivery: 'follow_up' });
+});
+
+test('recalls earlier prompts without losing the draft, also in a new page', async () => {
+  const { box, keys, load } = await open();
+  await keys.type('one\ntwo\ndraft');
+  await load();
+  await box.press('Home');
+  const seen: string[] = [];
+  for (const key of ['Up', 'Up', 'Up', 'Down', 'Down']) {
+    await keys.press(`Arrow${key}`);
+    seen.push(await box.inputValue());
+  }
+  expect(seen).toEqual(['two', 'one', 'one', 'two', 'draft']);
+});
+
+test('shows live output, and is approved and stopped by keyboard', async () => {
+  const { page, show, keys, last } = await open();
+  await show(BUSY);
+  expect(await page.locator('.tail').innerText()).toBe('✔ adds an item\n✔ ships free from 50\n80%');
+  await page.getByText('grep · 4 calls · 12 s').waitFor();
+  await keys.press('Control+Enter');
+  expect(await last()).toEqual({ type: 'ready' });
+  await keys.press('Enter');
+  expect(await last()).toEqual({ type: 'answer', callId: 'c7', answer: { decision: 'once' } });
+  await keys.press('Escape');
+  expect(await last()).toEqual({ type: 'stop' });
+});
+
+test('opens a long chat at its end, and draws its start when scrolled there', async () => {
+  const { page, show } = await open();
+  await show(
+    Array.from({ length: 1000 }, (_, n) => [
+      prompt(`p${n}`, `Question ${n}.`),
+      answer(`Answer ${n}.`),
+    ]).flat(),
+  );
+  await expect.poll(async () => (await page.getByText('Answer 999.').boundingBox())?.y).toBeLessThan(800);
+  expect(await page.locator('article').count()).toBeLessThan(200);
+  await page.getByRole('region', { name: 'Messages' }).press('Home');
+  await page.getByText('Question 0.').waitFor();
+});
