@@ -37,6 +37,7 @@ export function registerCommands(runtime: Runtime, chat: ChatView, logs: Logs): 
       if (text?.trim()) await chat.ask(text);
     }),
     register('berth.openChat', () => chat.reveal()),
+    register('berth.addToChat', () => chat.addSelection()),
     register('berth.newChat', () => {
       runtime.newSession();
       return chat.reveal();

@@ -40,7 +40,7 @@ const manifestSchema = z.object({
       .toLowerCase()
       .optional(),
   }),
-  resources: z.object({ skills: z.string().optional() }).optional(),
+  resources: z.object({ skills: z.string().optional(), prompts: z.string().optional() }).optional(),
   capabilities: z
     .object({
       events: z.array(z.string()).default([]),
