@@ -72,7 +72,7 @@ export async function removeAgentHook(paths: ClaudeHookPaths): Promise<HookChang
     const changed = await editSharedFile(settings, (text) => {
       if (text === undefined) return undefined;
       const rest = checked(settings, unwired(checked(settings, text), created));
-      return rest === '{}\n' && created.includes(WHOLE_FILE) ? undefined : rest;
+      return rest === '' && created.includes(WHOLE_FILE) ? undefined : rest;
     });
     await receipts(paths).update(({ program }) => ({ program, created: others }));
     return { changed, settingsPath: settings };

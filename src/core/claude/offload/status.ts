@@ -7,7 +7,7 @@ import { hookedProgram } from './install.ts';
 import { offloadModelProblem } from './model-problem.ts';
 import { offloadedTypes } from './next-command.ts';
 import type { ClaudeHookPaths } from './paths.ts';
-import { hasRule, parseClaudeSettings } from './wiring.ts';
+import { hasRule, isStrictJson, parseClaudeSettings } from './wiring.ts';
 
 /** The hook fails open in silence, so this is where a user learns why an installed one does nothing. */
 export async function offloadProblems(
@@ -24,6 +24,7 @@ export async function offloadProblems(
     offloadedTypes(settings).length === 0 && 'offload.agentTypes is empty.',
     parseClaudeSettings(paths.settings, text).disableAllHooks === true &&
       `${paths.settings} sets disableAllHooks.`,
+    !isStrictJson(text) && `Claude Code ignores ${paths.settings} while it has comments or trailing commas.`,
     gone && `${gone} is gone. Turn offload on again.`,
     !hasRule(text, renderAllowRule(paths.launcher)) &&
       'The allow rule is missing, so Claude Code asks before each command. Turn offload on again.',

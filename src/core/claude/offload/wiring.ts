@@ -1,6 +1,6 @@
 // Berth's hook and allow rule in the text of Claude Code's settings. Nothing here touches a file.
 import { isDeepStrictEqual } from 'node:util';
-import { findNodeAtLocation, getNodeValue, type Node } from 'jsonc-parser';
+import { findNodeAtLocation, getNodeValue, type Node, type ParseError, parseTree } from 'jsonc-parser';
 import * as z from 'zod';
 import { parseJsonc } from '../../config/jsonc.ts';
 import { ProblemError } from '../../config/problem.ts';
@@ -21,6 +21,7 @@ type List = typeof ENTRIES | typeof RULES;
 
 /** Each object or list that has to be there to hold what Berth adds, the inner before the outer. */
 const CONTAINERS = [ENTRIES, RULES].flatMap(([outer, inner]) => [`${outer}.${inner}`, outer]);
+const ROOT = 'root';
 
 const list = z.array(z.unknown()).optional();
 const settingsSchema = z.object({
@@ -39,7 +40,15 @@ export function parseClaudeSettings(file: string, text: string): z.infer<typeof 
 }
 
 export function missingContainers(text: string): string[] {
-  return CONTAINERS.filter((name) => !nodeAt(text, name.split('.')));
+  const missing = CONTAINERS.filter((name) => !nodeAt(text, name.split('.')));
+  return nodeAt(text, []) ? missing : [...missing, ROOT];
+}
+
+/** Berth can edit a file with comments or trailing commas, but Claude Code ignores all of it. */
+export function isStrictJson(text: string): boolean {
+  const errors: ParseError[] = [];
+  parseTree(text.replace(/^\ufeff/, ''), errors, { disallowComments: true });
+  return errors.length === 0;
 }
 
 export function hasHook(text: string): boolean {
@@ -71,7 +80,8 @@ export function unwired(text: string, created: readonly string[]): string {
     .map((name) => nodeAt(text, name.split('.')))
     .find((node) => node?.children && node.length === 2);
   const next = entry ?? ownRules(text)[0] ?? emptied;
-  return next ? unwired(remove(text, next), created) : text;
+  if (next) return unwired(remove(text, next), created);
+  return created.includes(ROOT) ? text.replace(/(^|\n)\{\}\n$/, '') : text;
 }
 
 function appendTo(text: string, path: List, item: unknown): string {
@@ -81,7 +91,7 @@ function appendTo(text: string, path: List, item: unknown): string {
   if (object) return append(text, object, [item], inner);
   if (root) return append(text, root, { [inner]: [item] }, outer);
   // The file is empty, or holds only comments.
-  return appendTo(`${text}${text.trim() ? '\n' : ''}{}\n`, path, item);
+  return appendTo(`${text}${text ? '\n' : ''}{}\n`, path, item);
 }
 
 function ownHooks(text: string): Node[] {

@@ -40,7 +40,7 @@ const HOOK = { type: 'command' as const, command: 'node', args: ['/h/berth-agent
 const RULE = renderAllowRule('/h/offload/berth');
 const wired = (text: string) => withRule(withHook(text, HOOK), RULE);
 const valueOf = (text: string) =>
-  JSON.parse(JSON.stringify(parse(text.replace(/^\ufeff/, ''), [], { allowTrailingComma: true })));
+  JSON.parse(JSON.stringify(parse(text.replace(/^\ufeff/, ''), [], { allowTrailingComma: true }) ?? null));
 
 function profile(settings?: string | Buffer) {
   const folder = scratchFolder(settings === undefined ? {} : { 'settings.json': settings });
@@ -91,7 +91,7 @@ describe('in any settings file', () => {
   test('installing only appends, and removing gives back every byte', async () => {
     await fc.assert(
       fc.property(settingsTexts, (text) => {
-        const before = valueOf(text);
+        const before = valueOf(text) ?? {};
         const after = wired(text);
         expect(valueOf(after)).toEqual({
           ...before,
@@ -105,7 +105,7 @@ describe('in any settings file', () => {
         expect(unwired(after, missingContainers(text))).toBe(text);
         expect(unwired(text, [])).toBe(text);
       }),
-      { numRuns: 500 },
+      { numRuns: 500, examples: [[''], ['\ufeff'], [' \r\n'], ['// nothing yet']] },
     );
   });
 

@@ -183,6 +183,16 @@ test('an offloaded run is read-only and guarded, in the whole project, and marks
   expect(read).toContain('offloaded=1');
 });
 
+test('status says when Claude Code would not load the hook', async () => {
+  const { berth, paths } = await offloading();
+  writeFileSync(
+    paths.settings,
+    readFileSync(paths.settings, 'utf8').replace('{', '{ "disableAllHooks": true, // for now'),
+  );
+  const { problems } = JSON.parse((await berth('offload', 'status', '--json')).stdout);
+  expect(problems).toEqual([expect.stringContaining('disableAllHooks'), expect.stringContaining('comments')]);
+});
+
 test('on names the rule that it adds, and off takes all of it out', async () => {
   const { on, berth, paths } = await offloading([{ text: 'Typed.' }]);
   expect(on.stdout).toContain(JSON.parse(readFileSync(paths.settings, 'utf8')).permissions.allow[0]);
