@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { scriptedClaude } from '../support/claude.ts';
 import { openEditor } from '../support/editor/index.ts';
@@ -17,6 +17,10 @@ test('Claude Code is chosen in Select Model, and edits a file once that is appro
   writeExtension(join(berthHome, 'extensions'), 'trim', {
     hooks: { context: () => undefined, tool_call: () => undefined },
   });
+  // The editor takes its PATH from a login shell, so `claude` goes where its installer would put it.
+  const installed = join(claude.env.HOME, '.local', 'bin');
+  mkdirSync(installed, { recursive: true });
+  symlinkSync(resolve('node_modules/.bin/claude'), join(installed, 'claude'));
   const editor = await openEditor({ folder, berthHome, env: claude.env });
   onTestFinished(async ({ task }) => {
     if (task.result?.state === 'fail') await editor.screenshot('claude-failed');

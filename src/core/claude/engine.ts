@@ -4,6 +4,7 @@ import type { Environment } from '../system/child.ts';
 import { claudeModel, claudeModelId, inactiveHooks } from './choice.ts';
 import type { Launch } from './launch.ts';
 import { toOpening } from './messages.ts';
+import { Offer } from './offer.ts';
 import { type Ending, runSession } from './session.ts';
 
 const MAX_ATTEMPTS = 3;
@@ -20,6 +21,7 @@ interface Chosen extends Pick<Launch, 'model' | 'thinking'> {
  */
 export class ClaudeEngine implements Engine {
   private readonly contextWindows = new Map<string, number | undefined>();
+  private readonly offer = new Offer();
   private readonly warnedSessions = new Set<string>();
 
   constructor(
@@ -68,8 +70,9 @@ export class ClaudeEngine implements Engine {
       run,
       env: this.env,
       startLimitMs: this.startLimitMs,
+      offer: this.offer,
       systemPrompt: run.systemPrompt,
-      tools: run.tools(),
+      tools: this.offer.of(run.tools()),
       maxTurns: run.turnsLeft(),
       startTurn: () => run.startTurn(claudeModel(chosen.model), chosen.contextWindow),
       onMeasured: (inputTokens, contextWindow) => {
@@ -104,6 +107,7 @@ export class ClaudeEngine implements Engine {
         run,
         env: this.env,
         startLimitMs: this.startLimitMs,
+        offer: this.offer,
         systemPrompt,
         tools: [],
         maxTurns: 1,

@@ -3,10 +3,8 @@ import type { SessionEvent } from '../agent/events.ts';
 import { SERVER_NAME } from '../bridge/names.ts';
 import type { Environment } from '../system/child.ts';
 import { oneLine } from '../system/text.ts';
-import type { ToolSpec } from '../tools/tool.ts';
 import { LOGIN_VARIABLES } from './choice.ts';
 import type { ResultFrame, SystemFrame } from './frames.ts';
-import { claudeName } from './messages.ts';
 import { LOGGED_OUT } from './program.ts';
 
 type Init = Extract<SystemFrame, { subtype: 'init' }>;
@@ -20,21 +18,6 @@ const SHORTEST_KEY = 8;
 
 export function isConnected({ mcp_servers: servers }: Init): boolean {
   return servers.some(({ name, status }) => name === SERVER_NAME && status === 'connected');
-}
-
-/** Throws unless the model has exactly the tools on offer. */
-export function checkTools({ tools }: Init, offered: readonly ToolSpec[]): void {
-  const expected = new Set(offered.map(({ name }) => claudeName(name)));
-  const foreign = tools.filter((name) => !expected.has(name));
-  const dropped = offered.map(({ name }) => name).filter((name) => !tools.includes(claudeName(name)));
-  if (foreign.length > 0)
-    throw new Error(
-      `Claude Code kept tools of its own, which Berth cannot guard: ${oneLine(foreign.join(', '))}.`,
-    );
-  if (dropped.length > 0)
-    throw new Error(
-      `Claude Code would not take these tools: ${oneLine(dropped.join(', '))}. Correct their schemas, or switch them off.`,
-    );
 }
 
 /** Throws if trying again is pointless. A 401 gets one more try, in which a login may be renewed. */

@@ -11,12 +11,14 @@ import { Calls } from './calls.ts';
 import { type Launch, launchClaude } from './launch.ts';
 import { claudeName, toAnswer, toolUses } from './messages.ts';
 import { Meter } from './meter.ts';
+import type { Offer } from './offer.ts';
 import { classifySubtype, type Outcome, resolveSessionError } from './outcome.ts';
-import { checkTools, isConnected, reportedError, retryEvent, withoutLogin } from './reports.ts';
+import { isConnected, reportedError, retryEvent, withoutLogin } from './reports.ts';
 import { createSessionStream, type SessionStream, type StreamTurn, type Update } from './stream.ts';
 
 export interface SessionOptions extends Launch {
   tools: readonly ToolSpec[];
+  offer: Offer;
   startLimitMs: number;
   run: Pick<EngineRun, 'signal' | 'callTool' | 'report'>;
   startTurn(): Turn;
@@ -124,7 +126,9 @@ class ClaudeSession {
       case 'system':
         if (update.subtype === 'api_retry') return this.options.run.report(retryEvent(update));
         clearTimeout(this.startTimer);
-        return isConnected(update) ? checkTools(update, this.options.tools) : this.end({ bridgeDown: true });
+        if (!isConnected(update)) this.end({ bridgeDown: true });
+        else if (!this.options.offer.wasTaken(this.options.tools, update.tools)) this.end({}, 'outdated');
+        return;
       case 'turn_start':
         this.turn = this.options.startTurn();
         this.streamed = { text: '', thinking: '' };

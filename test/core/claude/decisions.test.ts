@@ -10,10 +10,8 @@ test.each([
   ['constructor', 'error'],
   [undefined, 'error'],
 ])('the subtype %s means %s', (subtype, stopReason) => {
-  expect(classifySubtype(subtype)).toEqual({
-    stopReason,
-    error: stopReason === 'done' ? null : expect.any(String),
-  });
+  expect(classifySubtype(subtype).stopReason).toBe(stopReason);
+  expect(classifySubtype(subtype).error === null).toBe(stopReason === 'done');
 });
 
 test('each fault outranks those after it, and all of them a reported success', () => {

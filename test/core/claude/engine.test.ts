@@ -162,6 +162,21 @@ test('awkward names and schemas, a long description and a long result all reach 
   expect(toolResults(claude.requests[1])[0] === `${long}END`).toBe(true);
 });
 
+test('a tool whose schema Claude Code drops is offered in another form, and still checked', async () => {
+  const parameters = { type: 'object', properties: { $filter: { type: 'string' } } };
+  // The first process may get a request off before it is ended.
+  const step = (request) =>
+    !request.tools?.length || toolResults(request).length > 0
+      ? { text: 'Done.' }
+      : { calls: [call('test.odd', { $filter: 1 }), call('test.odd', { $filter: 'a' })] };
+  const { session, claude, all } = await onClaude([step, step, step], {
+    tools: [tool('test.odd', { parameters })],
+  });
+  expect((await session.prompt('Go')).error).toBeNull();
+  expect(claude.requests.at(-1).tools[0].description).toContain('"$filter"');
+  expect(all('tool_end').map(({ status }) => status)).toEqual(['error', 'ok']);
+});
+
 test('the model goes on from an answer as a hook left it, and the user is told once of inactive hooks', async () => {
   const hooks = {
     message_end: ({ content }) => ({ content: content.replace('secret', '***') }),

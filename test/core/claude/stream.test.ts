@@ -85,7 +85,7 @@ test('wherever the bytes are cut and however slow the listener, each message is 
   );
 });
 
-test('no line, whatever it holds, makes it throw', () => {
+test('no line, whatever it holds, makes it throw', async () => {
   const types = fc.constantFrom('assistant', 'user', 'result', 'system', 'stream_event', 'control_response');
   const frame = fc.record({
     type: types,
@@ -93,7 +93,7 @@ test('no line, whatever it holds, makes it throw', () => {
     event: fc.jsonValue(),
     response: fc.jsonValue(),
   });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.oneof(frame, fc.string())), (frames) => {
       expect(() =>
         createSessionStream({ onTurn: vi.fn(), onHalt: vi.fn() }).feed(lines(frames)),
