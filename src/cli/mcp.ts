@@ -1,4 +1,5 @@
 import { describeProblem } from '../core/config/problem.ts';
+import { describeOutage } from '../core/mcp/availability.ts';
 import { describeCost, type ServerEntry, STATE_LABELS } from '../core/mcp/entry.ts';
 import { refersTo } from '../core/mcp/selector.ts';
 import type { McpServers } from '../core/mcp/servers.ts';
@@ -25,13 +26,10 @@ export async function findMcpTool({ mcp, catalog }: Runtime, tool: string): Prom
     throw new UsageError(`mcpTools in your settings leaves out ${tool}.`);
   const [server] = named.filter(({ state }) => state !== 'replaced');
   if (server && !named.some(({ state, isListed }) => state === 'connected' && isListed))
-    throw new (server.state === 'invalid' ? UsageError : Error)(describeAbsence(server));
+    throw new (server.state === 'invalid' ? UsageError : Error)(
+      describeOutage(server, server.lastError ?? `it is ${STATE_LABELS[server.state]}`),
+    );
   for (const text of mcp.diagnostics()) warn(text);
-}
-
-export function describeAbsence({ name, file, line, state, lastError }: ServerEntry): string {
-  const cause = lastError ?? `it is ${STATE_LABELS[state]}`;
-  return `The MCP server "${name}" (${file}:${line}) is unavailable: ${cause}`;
 }
 
 export function describeServers({ mcp, catalog }: Runtime): string[] {

@@ -1,7 +1,7 @@
 import { describeProblem } from '../../core/config/problem.ts';
+import { describeOutage } from '../../core/mcp/availability.ts';
 import { plural } from '../../core/system/text.ts';
 import { defineCommand, Exit } from '../command.ts';
-import { describeAbsence } from '../mcp.ts';
 import { print, warn } from '../output.ts';
 import { VERBOSE_OPTION, withRuntime } from '../with-runtime.ts';
 
@@ -24,7 +24,7 @@ export const mcpLogin = defineCommand({
       }
       await mcp.signIn(name, signal);
       const entry = mcp.find(name);
-      if (entry?.lastError) throw new Error(describeAbsence(entry));
+      if (entry?.lastError) throw new Error(describeOutage(entry, entry.lastError));
       print(`Signed in to ${name}, which has ${plural(entry?.tools.length ?? 0, 'tool')}.`);
       return Exit.ok;
     }),

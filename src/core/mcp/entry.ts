@@ -1,4 +1,5 @@
 import { describeProblem, type Problem } from '../config/problem.ts';
+import { STATE_LABELS as EXTENSION_LABELS } from '../extensions/roster/entry.ts';
 import type { Standing } from '../extensions/roster/standing.ts';
 import { plural } from '../system/text.ts';
 import type { Tool } from '../tools/tool.ts';
@@ -47,16 +48,10 @@ export interface ServerEntry {
 }
 
 export const STATE_LABELS: Record<ServerState, string> = {
-  'waiting-trust': 'waiting for trust',
-  'waiting-approval': 'waiting for approval',
-  disabled: 'disabled',
-  invalid: 'invalid',
-  replaced: 'replaced',
-  idle: 'not started',
+  ...EXTENSION_LABELS,
   connecting: 'connecting',
   connected: 'connected',
   'needs-sign-in': 'needs sign-in',
-  failed: 'failed',
 };
 
 const CHARACTERS_PER_TOKEN = 4;

@@ -2,19 +2,19 @@ import type { Configuration } from '../config/configuration.ts';
 import { ConfigError, describeProblem, type Problem } from '../config/problem.ts';
 import { Emitter } from '../system/emitter.ts';
 import { safeErrorText } from '../system/errors.ts';
-import { didYouMean } from '../system/suggest.ts';
 import { compareText } from '../system/text.ts';
 import type { Tool } from '../tools/tool.ts';
+import { countedOn, describeOutage, mayOffer, refusalOf } from './availability.ts';
 import type { McpPrompt } from './catalog.ts';
 import { addServer, type NewServer } from './config/new-server.ts';
 import type { Candidate } from './config/survey.ts';
 import { describeUnknownNames } from './diagnostics.ts';
-import { type ServerEntry, STATE_LABELS, toEntry, whyHeld } from './entry.ts';
+import { type ServerEntry, toEntry } from './entry.ts';
 import { McpClientPool } from './pool/pool.ts';
 import { MCP_TIME_LIMITS, type McpTimeLimits, type PoolOptions } from './pool/spec.ts';
 import { type DiscoveredMcpTool, projectMcpTools } from './projection.ts';
 import { type RosterOptions, ServerRoster } from './roster.ts';
-import { listsOf, refersTo, type ToolLists } from './selector.ts';
+import { listsOf, type ToolLists } from './selector.ts';
 
 export interface McpServersOptions extends RosterOptions, Pick<PoolOptions, 'openBrowser' | 'log'> {
   config: Pick<Configuration, 'settings'>;
@@ -89,7 +89,7 @@ export class McpServers {
     const needed = this.dependencies.filter(({ definition }) => definition?.unavailability === 'fail');
     for (const { name } of needed) this.pool.warm(name, 'needed');
     await this.fetchMissing(this.offering.filter((name) => !needed.some((server) => server.name === name)));
-    const [first] = needed.flatMap((server) => this.describeOutage(server));
+    const [first] = this.outages(needed);
     if (first) throw new Error(first);
   }
 
@@ -132,7 +132,7 @@ export class McpServers {
     return [
       ...this.fileProblems.map(describeProblem),
       ...this.unknownNames(),
-      ...this.dependencies.flatMap((server) => this.describeOutage(server)),
+      ...this.outages(this.dependencies),
     ];
   }
 
@@ -200,7 +200,7 @@ export class McpServers {
   }
 
   private get offering(): string[] {
-    return this.pool.names.filter((name) => this.mayOffer(name));
+    return this.pool.names.filter((name) => mayOffer(this.lists, name));
   }
 
   /** The names that are declared, but may not run. */
@@ -208,43 +208,20 @@ export class McpServers {
     return new Set(this.candidates.map(({ name }) => name).filter((name) => !this.pool.get(name)));
   }
 
-  /** The servers that the settings count on: all with no `mcpTools`, else those that its allowlist names. */
   private get dependencies(): Candidate[] {
-    const { mcpTools } = this.options.config.settings;
-    if (mcpTools && !this.lists.allowlist) return [];
-    return this.candidates.filter(
-      ({ name, standing, approval }) =>
-        this.mayOffer(name) &&
-        (standing === 'runs' || (standing === 'invalid' && approval === 'granted' && !this.pool.get(name))),
-    );
+    return countedOn(this.candidates, this.options.config.settings.mcpTools);
   }
 
-  /** Whether `mcpTools` could select any tool of this server. If not, a prompt does not start it. */
-  private mayOffer(name: string): boolean {
-    const { allowlist, blocklist } = this.lists;
-    return !blocklist?.includes(name) && (allowlist?.some((entry) => refersTo(entry, name)) ?? true);
+  private outages(servers: readonly Candidate[]): string[] {
+    return servers.flatMap((server) => {
+      const cause = this.pool.get(server.name)?.unavailability;
+      return server.problem || cause ? describeOutage(server, cause) : [];
+    });
   }
 
-  private describeOutage({ name, file, line, problem }: Candidate): string[] {
-    const cause = problem?.message.replace(`server "${name}": `, '') ?? this.pool.get(name)?.unavailability;
-    return cause
-      ? [`The MCP server "${name}" (${file}:${problem?.line ?? line}) is unavailable: ${cause}`]
-      : [];
-  }
-
-  /** Throws a `ConfigError` unless a server of this name may run. */
   private runnable(name: string): string {
-    if (this.pool.get(name)) return name;
-    const held = this.candidates.find((candidate) => candidate.name === name);
-    if (held && held.standing !== 'runs') {
-      const state = [STATE_LABELS[held.standing], whyHeld(held)].filter(Boolean).join(': ');
-      throw new ConfigError(`The MCP server "${name}" is ${state}.`);
-    }
-    const meant = didYouMean(
-      name,
-      this.candidates.map((candidate) => candidate.name),
-    );
-    throw new ConfigError(`There is no MCP server "${name}".${meant ? ` Did you mean "${meant}"?` : ''}`);
+    if (!this.pool.get(name)) throw refusalOf(name, this.candidates);
+    return name;
   }
 
   private announce(): void {

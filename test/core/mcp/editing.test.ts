@@ -38,10 +38,11 @@ describe('adding a server', () => {
 
   test('keeps its keys out of the file, and the server still gets them', async () => {
     const { mcp, home, call } = await openServers();
-    const args = '--api-key second-secret postgres://me:third-secret@db/x';
+    const args = '--api-key 2!nd-secret --key-file /etc/a.pem postgres://me:third-secret@db/x';
     await mcp.add({ name: 'a', target: `API_TOKEN='fir$t secret!' node "${FIXTURE_SERVER}" {} ${args}` });
     await mcp.add({ name: 'b', target: `${url}?api_key=fourth-secret` });
     expect(written(home)).not.toContain('secret');
+    expect(written(home)).toContain('/etc/a.pem');
     await mcp.fetchAnew(['a']);
     const { env, argv } = JSON.parse((await call('a.env')).content);
     expect([env.API_TOKEN, argv.join(' ')]).toEqual(['fir$t secret!', args]);
@@ -74,7 +75,7 @@ describe('choosing tools', () => {
     expect(withChoice(before, choice(changes))).toEqual(after);
   });
 
-  test('changes the tools that were toggled and no other, on show or not', () => {
+  test('changes the tools that were toggled and no other, on show or not', async () => {
     const all = ['a', 'b', 'elsewhere'].flatMap((server) => tools.map(({ name }) => ({ server, name })));
     const dotted = all.map(({ server, name }) => `${server}.${name}`);
     const list = fc.subarray(['a', 'b', 'elsewhere', ...dotted]);
@@ -85,7 +86,7 @@ describe('choosing tools', () => {
     );
     const toggles = fc.dictionary(fc.constantFrom(...dotted.slice(0, 6)), fc.boolean());
     const selected = (mcpTools) => all.map(matcher(listsOf(mcpTools ?? {})));
-    fc.assert(
+    await fc.assert(
       fc.property(selector, toggles, (before, changes) => {
         const expected = selected(before).map((was, index) => changes[dotted[index]] ?? was);
         expect(selected(withChoice(before, choice(changes)))).toEqual(expected);

@@ -75,7 +75,7 @@ export async function addServer({ name, target }: NewServer, home: string, secre
 
 function entryFor(name: string, target: string): { entry: Entry; keys: Map<string, string> } {
   const typed = wordsOf(target).map(withShellVariables);
-  const literal = assignmentsIn(typed).filter(([, value]) => !value.includes('${'));
+  const literal = [...assignmentsIn(typed), ...optionsIn(typed)].filter(([, value]) => !value.includes('${'));
   const stem = `${name.replace(/[{}:]/g, '-')}-key`;
   const keys = new Map(
     secretsIn(literal, typed.join(' ')).map((key, index) => [
@@ -98,6 +98,14 @@ function assignmentsIn(words: readonly string[]): [string, string][] {
   return words.flatMap((word) => {
     const [, name, value = ''] = ASSIGNMENT.exec(word) ?? [];
     return name ? [[name, value]] : [];
+  });
+}
+
+/** Each `--name value` or `--name=value`, by the last word of its name: `--key-file` is no key. */
+function optionsIn(words: readonly string[]): [string, string][] {
+  return words.flatMap((word, index) => {
+    const [, name, value = words[index + 1]] = /^--(?:[\w-]*-)?(\w+)(?:=(.*))?$/s.exec(word) ?? [];
+    return name && value && !value.startsWith('--') ? [[name, value]] : [];
   });
 }
 
