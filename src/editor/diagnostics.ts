@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
@@ -22,7 +23,8 @@ export class EditorDiagnostics implements Diagnostics {
   list(): Diagnostic[] {
     return vscode.languages.getDiagnostics().flatMap(([uri, all]) => {
       const serious = all.filter(({ severity }) => severity <= vscode.DiagnosticSeverity.Warning);
-      if (uri.scheme !== 'file' || serious.length === 0) return [];
+      // A deleted file's problems can outlast it.
+      if (uri.scheme !== 'file' || serious.length === 0 || !existsSync(uri.fsPath)) return [];
       const path = realPathOf(uri);
       return serious.map(({ range: { start }, severity, message, source, code }) => ({
         path,
