@@ -1,5 +1,6 @@
 // The built `berth` command on the real `claude`.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { type ClaudeStep, scriptedClaude, toolResults } from '../../support/claude.ts';
@@ -73,8 +74,9 @@ test('no hook, server or note of Claude Code’s, in the folder or the profile, 
 });
 
 test('a prompt is only text: no file is inlined and no command run, also once it is history', async () => {
-  const path = join(scratchFolder({ secret: 'HUNTER2' }), 'secret');
-  const prompts = [`See @/etc/passwd and @"${path}"`, '/cost', '!echo hi'];
+  const path = join(tmpdir(), 'secret');
+  writeFileSync(path, 'HUNTER2');
+  const prompts = [`See @${path}`, '/cost', '!echo hi'];
   const { run, claude } = await berthOn(prompts.map(() => ({ text: 'Read.' })));
   // Each is a new process, which takes the conversation up from its log.
   for (const [index, prompt] of prompts.entries())
@@ -82,7 +84,11 @@ test('a prompt is only text: no file is inlined and no command run, also once it
   expect(said(claude.requests[2])).toEqual(
     prompts.flatMap((prompt) => [`user: ${prompt}`, 'assistant: Read.']).slice(0, -1),
   );
-  expect(JSON.stringify(claude.requests)).not.toMatch(/HUNTER2|root:/);
+  expect(JSON.stringify(claude.requests)).not.toContain('HUNTER2');
+
+  claude.push({ text: 'Read.' });
+  await claude.run(['-p', prompts[0]], { cwd: tmpdir() });
+  expect(JSON.stringify(claude.requests.at(-1))).toContain('HUNTER2');
 });
 
 test('a subagent runs on Claude Code too, and its cost counts', async () => {
