@@ -124,6 +124,7 @@ test('asks before a rewind discards unsaved typing, and leaves alone what only t
   await editor.screenshot('changes-rewind');
   expect(await editor.dialog.innerText()).not.toContain('notes.txt');
   await press('Discard My Changes');
+  await editor.chat().getByText('Done: Tidy').first().waitFor({ state: 'hidden' });
 
   await expect.poll(() => onDisk('price.ts'), patiently).toBe(PRICE);
   await expect.poll(() => existsSync(join(folder, 'src')), patiently).toBe(false);
