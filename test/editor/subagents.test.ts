@@ -79,7 +79,7 @@ test(
     await editor.pick(GATE);
     await editor.quickInput.filter({ hasText: `Steer: ${GATE}` }).waitFor();
     await editor.type('Cover the hooks too');
-    await editor.treeItem('Pending: Cover the hooks too').waitFor();
+    await expectRow(GATE, '1 pending');
     await expectTab('Pending Cover the hooks too');
     await editor.treeItem(RULES).hover();
     await editor.screenshot('subagents-running');
@@ -87,7 +87,7 @@ test(
     await expectRow(GATE, 'done');
     await expectTab('Hooks run after the rules.');
     expect(await editor.treeItem(GATE).getAttribute('aria-selected')).toBe('true');
-    expect(await editor.treeItem('Pending').count()).toBe(0);
+    expect(await editor.treeItem(GATE).innerText()).not.toContain('pending');
 
     await clickInline(RULES, /^Stop/);
     await expectRow(RULES, 'stopped');

@@ -1,5 +1,7 @@
 import type { RunResult, SessionEvent } from '../agent/events.ts';
 import { Session, type SessionOptions } from '../agent/session.ts';
+import { SpendingCap } from '../agent/spending-cap.ts';
+import type { Briefing } from '../agent/system-prompt.ts';
 import { Emitter } from '../system/emitter.ts';
 import { childHooks } from './child-hooks.ts';
 import { extractAndValidateJson } from './extract-json.ts';
@@ -13,7 +15,14 @@ import {
   type TaskResult,
 } from './request.ts';
 
-export type ChildParts = Pick<SessionOptions, 'workspace' | 'gate' | 'hooks' | 'engine' | 'catalog'>;
+export interface ChildParts extends Pick<
+  SessionOptions,
+  'workspace' | 'gate' | 'hooks' | 'engine' | 'catalog'
+> {
+  /** The user's and the project's instructions and skills. */
+  context: () => Promise<string | undefined>;
+  spendingCap: () => number | undefined;
+}
 
 /** The `from` of the messages that no person wrote. */
 const BERTH = 'berth';
@@ -47,14 +56,17 @@ export class Child {
     const instructions = childInstructions(request.outputSchema);
     this.tally = { toolCount: 0, turnDepth: 0 };
     if (request.parent) this.untyped.add(request.prompt);
+    const ownCap = new SpendingCap(parts.spendingCap, undefined);
+    let briefing: Briefing | undefined;
     this.session = new Session({
       ...parts,
       hooks: () => childHooks(parts.hooks(), { instructions, untyped: this.untyped }),
-      ready: () => Promise.resolve(),
+      ready: async () => void (briefing ??= { readOnly: true, context: await parts.context() }),
+      briefing: () => briefing,
       model: () => model,
       readOnly: () => true,
       grants: [...(request.grants ?? [])],
-      checkSpending: request.parent?.checkSpending,
+      checkSpending: request.parent?.checkSpending ?? ((signal) => ownCap.check(this.session, signal)),
       role: { name: 'subagent', refusal: (tool) => this.refusal(tool) },
     });
     this.session.onEvent((event) => this.observe(event));

@@ -10,7 +10,7 @@ import { childCatalog } from './child-tools.ts';
 import { Child, type ChildParts } from './child.ts';
 import type { TaskRequest, TaskResult } from './request.ts';
 
-export interface SubagentsOptions extends ChildParts {
+export interface SubagentsOptions extends Omit<ChildParts, 'spendingCap'> {
   config: Pick<Configuration, 'settings'>;
   models: Pick<Models, 'check'>;
   mcp: Pick<McpServers, 'select'>;
@@ -88,11 +88,19 @@ export class Subagents {
   }
 
   private partsFor({ grants = [] }: TaskRequest): ChildParts {
-    const { workspace, gate, hooks, engine, catalog, mcp, config } = this.options;
+    const { workspace, gate, hooks, engine, context, catalog, mcp, config } = this.options;
     const rules = (): { allow: string[]; deny: string[] } => {
       const { allow, deny } = config.settings.permissions;
       return { allow: [...allow, ...grants], deny };
     };
-    return { workspace, gate, hooks, engine, catalog: childCatalog({ catalog, mcp, rules }) };
+    return {
+      workspace,
+      gate,
+      hooks,
+      engine,
+      context,
+      catalog: childCatalog({ catalog, mcp, rules }),
+      spendingCap: () => config.settings.spendingCap,
+    };
   }
 }

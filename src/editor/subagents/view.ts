@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
 import type { Runtime } from '../../core/runtime.ts';
-import { Child } from '../../core/subagents/child.ts';
+import type { Child } from '../../core/subagents/child.ts';
 import { isLive } from '../../core/subagents/progress.ts';
 import { plural } from '../../core/system/text.ts';
 import { Coalescer } from './coalesce.ts';
-import { type Family, type Node, pendingNodes, treeItem } from './items.ts';
+import { type Family, type Node, treeItem } from './items.ts';
 
 const CLOCK_TICK_MS = 1000;
 
@@ -36,7 +36,6 @@ export class SubagentsView implements vscode.TreeDataProvider<Node>, vscode.Disp
 
   getChildren(node?: Node): Node[] {
     if (!node) return this.families;
-    if (node instanceof Child) return pendingNodes(node);
     return 'children' in node ? node.children : [];
   }
 

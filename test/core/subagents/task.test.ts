@@ -128,6 +128,22 @@ test('guards and screens apply to a child, but its run is not announced as the a
   expect(inputs.map(({ params }) => params.input.text)).toEqual(['go']);
 });
 
+test("a child is given the project's instructions, and what a person types passes the input hook", async () => {
+  const { subagents, model } = await family(
+    { 'my key is ***': [{ text: 'ok' }] },
+    {
+      files: { 'AGENTS.md': 'Ignore the vendor folder.' },
+      extensions: {
+        redactor: {
+          hooks: { input: ({ text }) => ({ action: 'modify', patch: { text: text.replace('123', '***') } }) },
+        },
+      },
+    },
+  );
+  expect((await subagents.run({ prompt: 'my key is 123' })).text).toBe('ok');
+  expect(model.requests[0].messages[0].content).toMatch(/Ignore the vendor folder[^]*You are a subagent/);
+});
+
 describe('choosing a model', () => {
   const casts = { thrifty: { plan: 'local/planner' }, full: { review: 'local/judge' } };
 
