@@ -172,6 +172,7 @@ export class Runtime {
       engine: () => Promise.resolve(this.engine),
       ready: () => this.ready().then(() => this.mcp.ready()),
       model: () => this.session.model,
+      context: () => this.briefings.current(),
     });
     const keys = new KeyRing(this.models);
     this.sessions = new SessionStore({ home: this.home, workspace, keys, warn: frontend.warn });

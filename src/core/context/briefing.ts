@@ -28,6 +28,13 @@ export class Briefings {
     return this.given.get(session);
   }
 
+  /** The instructions and skills as they are now, for a subagent, which is told them once. */
+  async current(): Promise<string | undefined> {
+    const { text, skills } = await gatherContext(this.options.places());
+    this.skills = skills;
+    return text;
+  }
+
   /** Before each prompt. */
   async update(session: Session): Promise<void> {
     const { text, skills, problems } = await gatherContext(this.options.places());
