@@ -129,3 +129,19 @@ test('the spending cap stops a run that has nobody to ask, and asks on a termina
   await terminal.answer('Spend another $0.05?', 'y\n');
   expect(await terminal.done).toMatchObject({ code: 0 });
 });
+
+test('a subagent is held to the cap of its chat, and is not saved as one', SLOW, async () => {
+  const { berth, useModel, configure } = cli();
+  const { provider, requests } = await useModel([
+    { tool: 'task', args: { prompt: 'Look' } },
+    { tool: 'ls', tokens: 50_000 },
+  ]);
+  configure({
+    model: 'openai/gpt-5.4',
+    spendingCap: 0.05,
+    providers: { openai: { ...provider, apiKey: 'dummy' } },
+  });
+  expect(jsonLines((await berth('run', 'Go', '--json')).stdout).at(-1).stopReason).toBe('spending_cap');
+  expect(requests).toHaveLength(2);
+  expect(await listed(berth)).toMatchObject([{ title: 'Go' }]);
+});

@@ -12,7 +12,7 @@ const model = await scriptedModel();
 const folder = scratchFolder({ 'sum.js': 'export const sum = (a, b) => a - b;\n' });
 const config = {
   model: 'openai/gpt-5.4',
-  spendingCap: 0.5,
+  spendingCap: 0.1,
   providers: { openai: { ...model.provider, apiKey: 'dummy' } },
 };
 const berthHome = scratchFolder({ 'config.json': JSON.stringify(config) });
@@ -56,7 +56,7 @@ test('a reload in the middle of an answer returns to the same chat', async () =>
     { text: 'Let me look.', tool: 'read', args: { path: 'sum.js' } },
     { text: 'It sub', stall: true },
   );
-  await shown('It sub').waitFor();
+  await editor.chat().getByText('It sub').waitFor();
   await editor.reload();
   await editor.runCommand('Berth: Open Chat');
   await shown('Let me look.').waitFor();
@@ -69,8 +69,8 @@ test('a reload in the middle of an answer returns to the same chat', async () =>
 test('takes in what the command line added, and asks at the spending cap', async () => {
   model.push({ text: 'Use a plus.' });
   await berth('run', 'And the fix?', '--continue');
-  await ask('Check it', { tool: 'ls', tokens: 250_000 });
-  await editor.quickInput.getByText('Spend another $0.50?').waitFor();
+  await ask('Check it', { tool: 'ls', tokens: 50_000 });
+  await editor.quickInput.getByText('Spend another $0.10?').waitFor();
   await shown('Use a plus.').waitFor();
   await editor.screenshot('sessions-cap');
   model.push({ text: 'Checked.' });
