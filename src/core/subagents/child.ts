@@ -6,7 +6,7 @@ import { Emitter } from '../system/emitter.ts';
 import { childHooks } from './child-hooks.ts';
 import { extractAndValidateJson } from './extract-json.ts';
 import { childInstructions, correction, WRAP_UP } from './instructions.ts';
-import { type TaskProgress, type TaskStatus } from './progress.ts';
+import type { TaskProgress, TaskStatus } from './progress.ts';
 import { type Ending, report, wholeAnswer } from './report.ts';
 import {
   DEFAULT_TIMEOUT_SECONDS,

@@ -1,7 +1,7 @@
 import { createHook } from 'node:async_hooks';
 import { getEventListeners } from 'node:events';
 import * as fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { family, task, toolResults } from './family.ts';
 
 const SOON = { timeout: 20_000 };
@@ -128,12 +128,17 @@ test('200 children with random aborts and timeouts leave nothing behind', { time
     Object.fromEntries(names(200).map((name, index) => [name, [fates[index].step, STALL]])),
   );
   const timers = new Set<number>();
+  let timersSeen = 0;
   const watcher = createHook({
     init(id, type) {
-      if (type === 'Timeout' && /src.core.(subagents|agent)/.test(new Error().stack)) timers.add(id);
+      if (type !== 'Timeout' || !/src.core.(subagents|agent)/.test(new Error().stack)) return;
+      timers.add(id);
+      timersSeen++;
     },
     destroy: (id) => void timers.delete(id),
   }).enable();
+
+  onTestFinished(() => void watcher.disable());
 
   let mostAtOnce = 0;
   const controllers = fates.map(() => new AbortController());
@@ -161,6 +166,6 @@ test('200 children with random aborts and timeouts leave nothing behind', { time
   expect(mostAtOnce).toBeLessThanOrEqual(8);
   expect(subagents.activeChildren()).toEqual([]);
   expect(controllers.flatMap(({ signal }) => getEventListeners(signal, 'abort'))).toEqual([]);
+  expect(timersSeen).toBeGreaterThan(150);
   await expect.poll(() => timers.size).toBe(0);
-  watcher.disable();
 });
