@@ -69,6 +69,7 @@ test('--read-only offers and runs nothing that changes anything', async () => {
     'grep',
     'ls',
     'read',
+    'task',
   ]);
   expect(existsSync(join(folder, 'made'))).toBe(false);
 });
