@@ -76,6 +76,7 @@ test('takes in what the command line added, and asks at the spending cap', async
   model.push({ text: 'Checked.' });
   await editor.pick('Yes');
   await shown('Checked.').waitFor();
+  expect(JSON.stringify(model.requests.at(-1).messages)).toMatch(/Use a plus.*Check it/);
 });
 
 test('finds a chat by what was said in it, and resumes it', async () => {

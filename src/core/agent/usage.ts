@@ -7,6 +7,6 @@ export function usageAfter(total: Usage, event: SessionEvent): Usage {
   return event.type === 'message_end' || event.type === 'usage' ? addUsage(total, event.usage) : total;
 }
 
-export function addUsage(a: Usage, b: Usage): Usage {
+function addUsage(a: Usage, b: Usage): Usage {
   return { input: a.input + b.input, output: a.output + b.output, cost: a.cost + b.cost };
 }

@@ -125,7 +125,7 @@ describe('after an overflow', () => {
   });
 });
 
-test('what is kept never starts with a result, and leaves something to summarize', () => {
+test('what is kept never starts with a result, and leaves something to summarize', async () => {
   const text = fc.nat(400).map((length) => 'x'.repeat(length));
   const exchange = fc.oneof(
     text.map((words) => [{ role: 'user', text: words }]),
@@ -136,7 +136,7 @@ test('what is kept never starts with a result, and leaves something to summarize
         ...results.map((words) => ({ role: 'tool', text: words })),
       ]),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(exchange, { minLength: 1 }), fc.nat(1000), (exchanges, budget) => {
       const messages = [{ role: 'user', text: 'Go' }, ...exchanges.flat()];
       const kept = keptCount(messages, budget);
