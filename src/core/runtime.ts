@@ -8,6 +8,7 @@ import { Models } from './agent/models/models.ts';
 import type { Secrets } from './agent/secrets.ts';
 import { Session, type SessionOptions } from './agent/session.ts';
 import { SpendingCap } from './agent/spending-cap.ts';
+import type { Tap } from './authoring/tap.ts';
 import { Changes } from './changes/changes.ts';
 import { type Mode, permissionsIn } from './changes/mode.ts';
 import { chosenModel, type EngineChoice } from './claude/choice.ts';
@@ -66,6 +67,8 @@ export class Runtime {
   readonly subagents: Subagents;
   readonly sessions: SessionStore;
   session: Session;
+  /** Set while a trace is on. */
+  tap: Tap | undefined;
 
   private readonly changed = new Emitter();
   /** Trust, the mode, settings or the state of an extension or server changed. */
@@ -295,6 +298,7 @@ export class Runtime {
   private async loadHost(extensions: DiscoveredExtension[]): Promise<ExtensionHost> {
     const { frontend } = this;
     const delegate = new WorkspaceDelegate(frontend, {
+      tap: () => this.tap,
       workspace: this.workspace,
       models: this.models,
       session: () => this.session,

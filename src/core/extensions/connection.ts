@@ -54,6 +54,7 @@ export class Connection implements Sender {
       heard: () => this.heartbeat.heard(),
       warn: (message) => this.log('warn', message),
       stalled: () => this.kill('it stopped reading its input'),
+      line: (direction, text) => setting.delegate.tap?.line(discovered, direction, text),
     });
     this.calls = new Calls(this.peer);
     this.events = new EventQueue(child.stdin, (event) =>

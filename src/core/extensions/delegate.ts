@@ -1,3 +1,4 @@
+import type { Tap } from '../authoring/tap.ts';
 import type { JsonObject } from '../json.ts';
 import type { Log, LogLevel } from '../system/log.ts';
 import type { Hooks } from './hooks.ts';
@@ -29,6 +30,8 @@ export interface ExecCall {
  * is called. A thrown `RpcError` reaches the extension with its code.
  */
 export interface HostDelegate {
+  /** Present while a trace is on. */
+  readonly tap?: Tap;
   /** `signal` aborts when the extension gives up or ends, or the call that led to the question is cancelled. */
   uiRequest(ext: string, request: UiRequest, signal: AbortSignal): Promise<UiResult>;
   kvGet(ext: string, key: string): Promise<unknown>;

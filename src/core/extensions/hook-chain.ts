@@ -1,4 +1,6 @@
+import type { HookPass } from '../authoring/tap.ts';
 import type { JsonObject } from '../json.ts';
+import type { HostDelegate } from './delegate.ts';
 import type { Extension } from './extension.ts';
 import { type CatalogEntry, foldHookChain, guardToolCallModify, type HookStep } from './hook-policy.ts';
 import { hookStep, takesHook } from './hook-step.ts';
@@ -16,6 +18,7 @@ export interface Lineup {
   /** In load order. Replaced, never changed in place, since a chain may be walking it. */
   extensions: readonly Extension[];
   absentGuards: readonly AbsentGuard[];
+  delegate?: Pick<HostDelegate, 'tap'>;
 }
 
 /** Hooks and events over a host's extensions. */
@@ -73,13 +76,18 @@ export class HookChain implements Hooks {
     vet = (_: Extension, outcome: HookOutcome): HookOutcome => outcome,
   ): Promise<FoldedHook<HookInputs[H]>> {
     // Absent guards come first, so that no other asks the user about a call that cannot run.
-    let folded = foldHookChain(hook, input, this.absences(hook));
+    const steps: HookPass['steps'] = this.absences(hook);
+    let folded = foldHookChain(hook, input, steps);
+    const tap = this.lineup.delegate?.tap;
     for (const extension of this.members()) {
       if (folded.kind === 'blocked') break;
+      const began = tap && performance.now();
       const step = await hookStep(extension, { hook, input: folded.value, lineage: this.lineage, signal });
       if (step?.kind === 'replied') step.outcome = vet(extension, step.outcome);
       if (step) folded = foldHookChain(hook, folded.value, [step]);
+      if (step && began) steps.push({ ...step, ms: performance.now() - began });
     }
+    tap?.hookPass({ hook, input, steps, result: folded });
     return folded;
   }
 

@@ -52,6 +52,7 @@ export class ExtensionHost extends HookChain {
     timeLimits: Partial<TimeLimits> = {},
   ): Promise<{ host: ExtensionHost; failures: LoadFailure[] }> {
     const host = ExtensionHost.empty();
+    host.lineup.delegate = delegate;
     host.setting = {
       host: hostInfo,
       workspace,

@@ -1,5 +1,6 @@
 import type { Models } from '../agent/models/models.ts';
 import type { Session } from '../agent/session.ts';
+import type { Tap } from '../authoring/tap.ts';
 import type { Frontend } from '../frontend.ts';
 import type { JsonObject } from '../json.ts';
 import type { Workspace } from '../workspace.ts';
@@ -19,6 +20,7 @@ import { ErrorCode, RpcError } from './rpc-error.ts';
 import type { ExtensionStatus } from './status.ts';
 
 interface RuntimeParts {
+  tap(): Tap | undefined;
   workspace: Workspace;
   models: Models;
   session(): Session;
@@ -32,6 +34,10 @@ export class WorkspaceDelegate extends DefaultHostDelegate {
     private readonly runtime: RuntimeParts,
   ) {
     super(frontend.kv, frontend.log);
+  }
+
+  get tap(): Tap | undefined {
+    return this.runtime.tap();
   }
 
   private get session(): Session {

@@ -74,10 +74,19 @@ export class Approvals {
     });
   }
 
-  /** Files that the program made itself join its approval, so that running it does not void that. */
-  async check({ id, folder, snapshot }: Subject, activity: Activity = 'stopped'): Promise<Verdict> {
+  /**
+   * Files that the program made itself join its approval, so that running it does not void that.
+   * While the file `only` is as approved, the others are neither compared nor added.
+   */
+  async check(
+    { id, folder, snapshot }: Subject,
+    activity: Activity = 'stopped',
+    only?: string,
+  ): Promise<Verdict> {
     const approved = await this.lastApproved(folder, id);
     if (!approved) return { approved: false };
+    const pinned = only && approved.get(only)?.hash;
+    if (pinned && pinned === snapshot.get(only)?.hash) return { approved: true, revision: pinned };
 
     const changes = changesSince(approved, snapshot);
     const own = new Set(changes.filter((change) => isOwnDoing(change, snapshot, activity)));

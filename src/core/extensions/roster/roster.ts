@@ -25,6 +25,8 @@ export interface RosterOptions {
 /** Every extension on disk, and the host that runs those that may. */
 export class ExtensionRoster {
   host = ExtensionHost.empty();
+  /** The folders in which only a change to the manifest needs approval again. */
+  readonly developing = new Set<string>();
   private readonly changed = new Emitter();
   readonly onChange = this.changed.subscribe;
 
@@ -173,6 +175,7 @@ export class ExtensionRoster {
     return {
       trusted: this.options.isTrusted(),
       approvals: this.options.approvals,
+      developing: this.developing,
       activityOf: (dir) => this.activity.get(dir) ?? 'stopped',
     };
   }

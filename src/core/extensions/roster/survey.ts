@@ -9,7 +9,7 @@ import { snapshotOfProgram } from '../../trust/snapshot.ts';
 import { type DiscoveredExtension, discoverExtensions, type InvalidExtension } from '../discovery.ts';
 import { declaredGuardHooks } from '../hook-policy.ts';
 import type { HookType } from '../hooks.ts';
-import type { Manifest } from '../manifest.ts';
+import { type Manifest, MANIFEST_FILE } from '../manifest.ts';
 import type { Preference } from './preferences.ts';
 import type { Facts } from './standing.ts';
 
@@ -37,6 +37,7 @@ export interface SurveyContext {
   approvals: Approvals;
   preferenceOf(dir: string): Preference;
   activityOf(dir: string): Activity;
+  developing: ReadonlySet<string>;
 }
 
 export function extensionLocations(
@@ -112,7 +113,8 @@ export async function withApproval(
     const { command, args, env } = manifest.run;
     const snapshot = await snapshotOfProgram(dir, [command, ...args, ...Object.values(env)], folder);
     const subject = { id, folder, snapshot };
-    const verdict = await context.approvals.check(subject, context.activityOf(dir));
+    const only = context.developing.has(dir) ? MANIFEST_FILE : undefined;
+    const verdict = await context.approvals.check(subject, context.activityOf(dir), only);
     if (verdict.approved) return { ...candidate, approval: 'granted', revision: verdict.revision };
     return {
       ...candidate,

@@ -7,6 +7,8 @@ import { PARAMS, type RequestId } from '../protocol.ts';
 import { ErrorCode, RpcError } from '../rpc-error.ts';
 import { type Call, encodeFrame, parseFrame, type Reply, TOO_DEEP, TOO_LARGE } from './frames.ts';
 
+export type Direction = 'sent' | 'received';
+
 export interface PeerListener {
   /** Serves a request or a notification. `signal` aborts when the sender cancels it or goes away. */
   serve(method: string, params: unknown, signal: AbortSignal): Promise<JsonObject>;
@@ -16,6 +18,8 @@ export interface PeerListener {
   warn(message: string): void;
   /** The other side has left too much unread. */
   stalled(): void;
+  /** Every line, whether or not it is a message. */
+  line(direction: Direction, text: string): void;
 }
 
 interface Pending {
@@ -81,12 +85,15 @@ export class Peer {
 
   private send(fields: JsonObject): void {
     if (this.closedBy || !this.output.writable) return;
-    this.output.write(encodeFrame(fields));
+    const line = encodeFrame(fields);
+    this.listener.line('sent', line);
+    this.output.write(line);
     if (this.output.writableLength > MAX_UNREAD_BYTES) this.listener.stalled();
   }
 
   private receive(line: string): void {
     if (this.closedBy || line === '') return;
+    this.listener.line('received', line);
     const frame = parseFrame(line);
     if (!frame) return this.listener.warn(`Not a protocol message: ${safeErrorText(line)}`);
     this.listener.heard();
