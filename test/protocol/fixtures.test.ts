@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
+import { readBlock } from '../../src/core/extensions/blocks/read.ts';
 import { PARAMS, RESULTS } from '../../src/core/extensions/protocol.ts';
+import { providerRegistration } from '../../src/core/extensions/providers/shapes.ts';
 import { parseFrame } from '../../src/core/extensions/wire/frames.ts';
 import { FIXTURES, faults } from './specification.ts';
 
@@ -16,7 +18,13 @@ const RECEIVED: Record<string, (value: any) => boolean> = {
   'envelope#ErrorResponse': asFrame,
   'initialize#Result': by(RESULTS.initialize),
   'initialize#Registrations': asRegistrations,
-  'initialize#RenderBlock': (widget) => by(PARAMS['ui/request'])({ kind: 'set_widget', widget }),
+  'initialize#RenderBlock': (widget) => readBlock(widget).block?.kind === widget.kind,
+  'initialize#ProviderRegistration': by(providerRegistration),
+  'initialize#ProviderModel': (model) => by(providerRegistration)({ name: 'a', models: [model] }),
+  'provider#CompleteResult': by(RESULTS['provider/complete']),
+  'provider#Credentials': by(RESULTS['provider/oauth_login']),
+  'provider#DeltaParams': by(PARAMS['provider/delta']),
+  'bus-publish#Params': by(PARAMS['bus/publish']),
   'hook#HookOutcome': by(RESULTS.hook),
   'tool-execute#Result': by(RESULTS['tool/execute']),
   'command-execute#Result': by(RESULTS['command/execute']),
@@ -44,19 +52,13 @@ const NOT_PARSED = {
       (method) => `${method}#Params`,
     ),
     ...['tools-set-active', 'exec-run', 'ui-request'].map((method) => `${method}#Result`),
+    'provider#CompleteParams',
+    'provider#OAuthParams',
     'kv#GetResult',
     'kv#ListResult',
     'session#StateResult',
   ],
   'any reply will do': ['ping#Result', 'shutdown#Result'],
-  'the bus and providers are reported as not enabled': [
-    'bus-publish#Params',
-    ...['CompleteParams', 'CompleteResult', 'DeltaParams', 'OAuthParams', 'Credentials'].map(
-      (definition) => `provider#${definition}`,
-    ),
-    'initialize#ProviderRegistration',
-    'initialize#ProviderModel',
-  ],
 };
 
 /** Berth ignores fields that it does not know. */

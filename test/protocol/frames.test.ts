@@ -1,6 +1,11 @@
 import { expect, test } from 'vitest';
+import type { ExternalRequest } from '../../src/core/agent/models/external.ts';
 import { PARAMS } from '../../src/core/extensions/protocol.ts';
+import { Login } from '../../src/core/extensions/providers/login.ts';
+import { ExtensionProvider } from '../../src/core/extensions/providers/provider.ts';
+import { FileSecrets } from '../../src/core/mcp/file-secrets.ts';
 import { BASH, eventually, RELAY, relay, startHost } from '../core/extensions/harness.ts';
+import { scratchFolder } from '../support/scratch.ts';
 import { FIXTURES, faults } from './specification.ts';
 
 /** The shape of the params of each method that Berth sends. */
@@ -14,6 +19,9 @@ const SENT: Record<string, string> = {
   'tool/execute': 'tool-execute#Params',
   'command/execute': 'command-execute#Params',
   'command/complete': 'command-complete#Params',
+  'provider/complete': 'provider#CompleteParams',
+  'provider/oauth_login': 'provider#OAuthParams',
+  'provider/oauth_refresh': 'provider#OAuthParams',
 };
 
 const UI_REQUESTS = FIXTURES.filter(({ shape, valid }) => valid && shape === 'ui-request#Params');
@@ -39,7 +47,7 @@ const SERVED: [string, object, string][] = [
     'ui-request#Result',
   ]),
 ];
-const NOTIFICATIONS = ['$/cancel', 'log', 'registry/update', 'tool/update'];
+const NOTIFICATIONS = ['$/cancel', 'bus/publish', 'provider/delta', 'log', 'registry/update', 'tool/update'];
 
 const HOOK_INPUTS: any = {
   user_bash: { command: 'ls', cwd: '/' },
@@ -67,8 +75,14 @@ const startSession = () =>
           deep: () => JSON.parse('['.repeat(300) + ']'.repeat(300)),
         },
         hooks: {},
-        registrations: { subscriptions: ['session_start', 'session_shutdown', 'turn_end'] },
+        methods: {
+          'provider/oauth_login': () => ({ refresh_token: 'refresh', expires_at: 0 }),
+          'provider/oauth_refresh': () => ({}),
+          'provider/complete': () => ({ content: 'Done.' }),
+        },
+        registrations: { subscriptions: ['session_start', 'session_shutdown', 'turn_end', 'bus/event'] },
       },
+      b: RELAY,
     },
     {
       timeLimits: { idle: 1000 },
@@ -84,6 +98,25 @@ const startSession = () =>
       },
     },
   );
+
+async function useProvider(extension) {
+  const login = new Login(new FileSecrets(scratchFolder(), console.error), 'secret', 'corp');
+  const provider = new ExtensionProvider(extension, { name: 'corp' }, login, '');
+  await provider.signIn();
+  const request: ExternalRequest = {
+    model: 'big',
+    system: 'Be brief.',
+    thinking: 'high',
+    messages: [
+      { role: 'user', text: 'Look.' },
+      { role: 'assistant', text: '', calls: [{ id: '1', name: 'ls', arguments: {} }] },
+      { role: 'tool', callId: '1', text: 'a.txt' },
+    ],
+    tools: [{ name: 'ls', description: '', parameters: { type: 'object' } }],
+  };
+  for await (const part of provider.stream(request, new AbortController().signal))
+    expect(part).toMatchObject({ text: 'Done.' });
+}
 
 function frameFaults(frame: any) {
   if (!frame.method)
@@ -105,7 +138,10 @@ test('every frame that Berth sends fits its schema', async () => {
   for (const [method, params, shape] of SERVED) {
     expect(faults(shape, (await relay(host, 'a', method, params)).result)).toEqual([]);
   }
-  for (const method of ['unknown', 'kv/get', 'bus/publish']) await relay(host, 'a', method);
+  for (const method of ['unknown', 'kv/get']) await relay(host, 'a', method);
+  await relay(host, 'b', 'bus/publish', { topic: 'news', payload: {} });
+  host.pressWidgetKey('a', 'board', 'ArrowUp');
+  await useProvider(host.extensions[0]!);
   await host.runToolCallHook(BASH, { command: 'ls' });
   for (const [hook, input] of Object.entries<any>(HOOK_INPUTS)) await host.runHook(hook as any, input);
   await host.completeCommand('a', 'send', 'x');
@@ -123,7 +159,9 @@ test('every frame that Berth sends fits its schema', async () => {
   const frames = received();
   expect(frames.flatMap(frameFaults)).toEqual([]);
   expect(new Set(frames.flatMap(({ method }) => method ?? []))).toEqual(new Set(Object.keys(SENT)));
-  expect(frames.flatMap(({ error }) => error?.code ?? [])).toEqual([-32601, -32602, -32004, -32600]);
+  expect(frames.flatMap(({ error }) => error?.code ?? [])).toEqual([-32601, -32602, -32600]);
   expect(received('hook')).toHaveLength(10);
-  expect(received('event').map(({ params }) => params.event)).toContain('events_lost');
+  expect(received('event').map(({ params }) => params.event)).toEqual(
+    expect.arrayContaining(['events_lost', 'bus/event', 'widget/key']),
+  );
 });

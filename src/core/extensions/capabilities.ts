@@ -3,8 +3,8 @@ import type { Manifest } from './manifest.ts';
 export type Capability = 'tools' | 'commands' | 'ui' | 'exec' | 'kv' | 'session' | 'bus' | 'providers';
 
 export function enabledCapabilities(manifest: Manifest): Record<Capability, boolean> {
-  const { tools, commands, ui, exec, kv, session } = manifest.capabilities;
-  return { tools, commands, ui, exec, kv, session, bus: false, providers: false };
+  const { tools, commands, ui, exec, kv, session, bus, providers } = manifest.capabilities;
+  return { tools, commands, ui, exec, kv, session, bus, providers };
 }
 
 /** A manifest that lists events bounds what the process may subscribe to. One that lists none does not. */

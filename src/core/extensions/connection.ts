@@ -2,8 +2,10 @@ import type { JsonObject } from '../json.ts';
 import { type Child, describeExit } from '../system/child.ts';
 import type { LogLevel } from '../system/log.ts';
 import { type Capability, enabledCapabilities } from './capabilities.ts';
+import { Confidences } from './confidences.ts';
 import type { DiscoveredExtension } from './discovery.ts';
 import { contextFor, newEpoch } from './epoch.ts';
+import { flagWarnings } from './flags.ts';
 import { type Sender, serveMethod } from './methods.ts';
 import { PROTOCOL_VERSION, type Registrations } from './protocol.ts';
 import { Registry } from './registry.ts';
@@ -26,6 +28,7 @@ export class Connection implements Sender {
   readonly capabilities: Record<Capability, boolean>;
   readonly registry: Registry;
   readonly calls: Calls;
+  readonly confidences = new Confidences();
   /** Resolves, with the cause, once the process is gone. */
   readonly ended: Promise<string>;
   epoch = newEpoch();
@@ -85,6 +88,8 @@ export class Connection implements Sender {
       const reply = await this.calls.make('initialize', params, { limitMs: timeLimits.handshake, signal });
       for (const each of [reply.registrations ?? {}, ...(this.earlyUpdates ?? [])]) this.registry.add(each);
       this.earlyUpdates = undefined;
+      for (const warning of flagWarnings(this.name, params.flags, this.registry.flags))
+        this.log('warn', warning);
     } catch (error) {
       this.child.kill();
       await this.ended;
@@ -102,8 +107,13 @@ export class Connection implements Sender {
     if (this.registry.subscriptions.has(event)) this.events.push(event, payload);
   }
 
+  /** A widget that declares a key has asked for it, so this needs no subscription. */
+  pressKey(widgetId: string, key: string): void {
+    this.events.push('widget/key', { widget_id: widgetId, key });
+  }
+
   log(level: LogLevel, message: string): void {
-    this.setting.delegate.log(this.name, level, message);
+    this.setting.delegate.log(this.name, level, this.confidences.hide(message));
   }
 
   /** Asks the process to end, and kills it if it has not done so in time. */
@@ -128,7 +138,11 @@ export class Connection implements Sender {
   }
 
   private async awaitEnd(): Promise<string> {
-    const lastWords = followStderr(this.child.stderr, (line) => this.log('info', line));
+    const lastWords = followStderr(
+      this.child.stderr,
+      (line) => this.log('info', line),
+      (line) => this.confidences.hide(line),
+    );
     let mute: NodeJS.Timeout | undefined;
     this.child.stdout.once('end', () => {
       if (!this.closing) mute = setTimeout(() => this.kill('it closed its output'), EXIT_AFTER_OUTPUT_MS);

@@ -41,7 +41,8 @@ export interface HostDelegate {
   execRun(ext: string, params: ExecParams, call: ExecCall): Promise<ExecResult>;
   sessionSendMessage(ext: string, params: SessionSendMessageParams): Promise<void>;
   sessionSendUserMessage(ext: string, params: SessionSendUserMessageParams): Promise<void>;
-  sessionAppendEntry(ext: string, params: SessionAppendEntryParams): Promise<void>;
+  /** `rendered` is the block that the extension's renderer made of the entry, if it has one. */
+  sessionAppendEntry(ext: string, params: SessionAppendEntryParams, rendered?: unknown): Promise<void>;
   sessionSetModel(ext: string, params: SessionSetModelParams): Promise<void>;
   /** The state itself, which the host sends as `{state}`. */
   sessionState(ext: string): Promise<JsonObject>;
@@ -94,7 +95,7 @@ export class DefaultHostDelegate implements HostDelegate {
     return noSession();
   }
 
-  sessionAppendEntry(_ext: string, _params: SessionAppendEntryParams): Promise<void> {
+  sessionAppendEntry(_ext: string, _params: SessionAppendEntryParams, _rendered?: unknown): Promise<void> {
     return noSession();
   }
 

@@ -24,7 +24,7 @@ export class Extension {
   registry: Registry;
   guards: GuardRecord;
 
-  private state: ExtensionState | 'stopped' = 'stopped';
+  state: ExtensionState | 'stopped' = 'stopped';
   private lastError: string | undefined;
   private crashes = 0;
   /** Aborted by the next start or stop. Whatever was under way for an earlier generation then has no effect. */
@@ -41,6 +41,10 @@ export class Extension {
     this.name = discovered.name;
     this.registry = new Registry(discovered.manifest.capabilities);
     this.guards = new GuardRecord(discovered);
+  }
+
+  get dir(): string {
+    return this.discovered.dir;
   }
 
   get isStopped(): boolean {
@@ -130,7 +134,8 @@ export class Extension {
   /** Tells the delegate the status, if it has changed. */
   private announce(): void {
     const status = this.status();
-    const news = JSON.stringify([status, [...this.registry.tools.values()]]);
+    const { tools, providers, shortcuts } = this.registry;
+    const news = JSON.stringify([status, [...tools.values()], [...providers.keys()], shortcuts]);
     if (news === this.announced) return;
     this.announced = news;
     if (status) this.setting.delegate.statusChanged(status);

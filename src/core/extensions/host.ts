@@ -61,6 +61,7 @@ export class ExtensionHost extends HookChain {
       delegate,
       timeLimits: { ...TIME_LIMITS, ...timeLimits },
       hooksWithout: (lineage) => new HookChain(host.lineup, lineage),
+      publish: (from, topic, payload) => publish(host.extensions, { from, topic, payload }),
     };
     return { host, failures: await host.sync(discovered) };
   }
@@ -115,6 +116,11 @@ export class ExtensionHost extends HookChain {
     await Promise.all([...this.known.values()].map((extension) => extension.stop()));
   }
 
+  /** In load order. */
+  get extensions(): readonly Extension[] {
+    return this.lineup.extensions;
+  }
+
   statuses(): ExtensionStatus[] {
     return this.lineup.extensions.flatMap((extension) => extension.status() ?? []);
   }
@@ -167,6 +173,11 @@ export class ExtensionHost extends HookChain {
     return this.lineup.extensions.flatMap(({ name, registry }) => ownedBy(name, registry.shortcuts));
   }
 
+  /** The user pressed one of the keys that a widget of `name`'s declares. */
+  pressWidgetKey(name: string, widgetId: string, key: string): void {
+    this.find(name)?.connection?.pressKey(widgetId, key);
+  }
+
   /** Without `ext`, the first extension in load order that has the command runs it. */
   async runCommand(
     ext: string | undefined,
@@ -202,6 +213,15 @@ export class ExtensionHost extends HookChain {
   private find(name: string): Extension | undefined {
     const extension = this.known.get(name);
     return extension?.isStopped ? undefined : extension;
+  }
+}
+
+function publish(
+  to: readonly Extension[],
+  message: { from: string; topic: string; payload: JsonObject },
+): void {
+  for (const { name, connection } of to) {
+    if (name !== message.from && connection?.capabilities.bus) connection.emit('bus/event', message);
   }
 }
 

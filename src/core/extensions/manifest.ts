@@ -49,6 +49,8 @@ const manifestSchema = z.object({
       ui: on,
       kv: on,
       session: on,
+      bus: on,
+      providers: on,
       exec: z.boolean().default(false),
       disabled: notDisabled,
       sha256: noPin,

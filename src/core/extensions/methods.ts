@@ -1,11 +1,14 @@
 // The requests and notifications that an extension may send.
 import type * as z from 'zod';
 import type { JsonObject } from '../json.ts';
+import { inMiB } from '../limits.ts';
 import type { LogLevel } from '../system/log.ts';
 import { unlessAborted } from '../system/abort.ts';
+import { renderEntry } from './blocks/template.ts';
 import type { Capability } from './capabilities.ts';
 import { type Epoch, skippedByExec, validateCommandContext, validateContext } from './epoch.ts';
 import { type ExecParams, PARAMS, type Params, type Registrations, type UiRequest } from './protocol.ts';
+import type { Registry } from './registry.ts';
 import { ErrorCode, RpcError } from './rpc-error.ts';
 import type { Setting } from './setting.ts';
 import { parseShape } from './shapes.ts';
@@ -18,6 +21,7 @@ export interface Sender {
   readonly capabilities: Record<Capability, boolean>;
   readonly epoch: Epoch;
   readonly calls: Calls;
+  readonly registry: Registry;
   readonly closing: boolean;
   register(registrations: Registrations): void;
   log(level: LogLevel, message: string): void;
@@ -35,6 +39,8 @@ const HANDLERS: { [M in Method]: Handler<Params[M]> } = {
   'tool/update': (update, { name, setting, calls }) => {
     if (calls.reportProgress(update)) setting.delegate.toolUpdate(name, update);
   },
+  'provider/delta': (delta, { calls }) => calls.reportDelta(delta),
+  'bus/publish': publish,
   'tools/set_active': async ({ tools }, { name, setting }) => ({
     active: await setting.delegate.setActiveTools(name, tools),
   }),
@@ -51,10 +57,13 @@ const HANDLERS: { [M in Method]: Handler<Params[M]> } = {
   'session/send_message': (params, { name, setting }) => setting.delegate.sessionSendMessage(name, params),
   'session/send_user_message': (params, { name, setting }) =>
     setting.delegate.sessionSendUserMessage(name, params),
-  'session/append_entry': (params, { name, setting }) => setting.delegate.sessionAppendEntry(name, params),
+  'session/append_entry': (params, { name, setting, registry }) =>
+    setting.delegate.sessionAppendEntry(name, params, renderEntry(params.entry, registry.renderers)),
   'session/set_model': (params, { name, setting }) => setting.delegate.sessionSetModel(name, params),
   'session/state': async (_, { name, setting }) => ({ state: await setting.delegate.sessionState(name) }),
 };
+
+const BUS_MESSAGE_BYTES = 1024 * 1024;
 
 const SCHEMAS: { [M in keyof Params]: z.ZodType<Params[M]> } = PARAMS;
 
@@ -84,6 +93,15 @@ function isMethod(name: string): name is Method {
 function dispatch<M extends Method>(method: M, params: unknown, sender: Sender, signal: AbortSignal): Answer {
   const invalid = (fault: string): Error => new RpcError(ErrorCode.InvalidParams, `${method}: ${fault}`);
   return HANDLERS[method](parseShape(SCHEMAS[method], params, invalid), sender, signal);
+}
+
+function publish({ topic, payload = {} }: Params['bus/publish'], { name, setting }: Sender): void {
+  // A copy may wait in the queue of every subscriber.
+  if (Buffer.byteLength(JSON.stringify([topic, payload])) > BUS_MESSAGE_BYTES) {
+    const message = `A message on the bus is over the limit of ${inMiB(BUS_MESSAGE_BYTES)}.`;
+    throw new RpcError(ErrorCode.InvalidParams, message);
+  }
+  setting.publish(name, topic, payload);
 }
 
 async function askUser(request: UiRequest, sender: Sender, cancelled: AbortSignal): Promise<JsonObject> {

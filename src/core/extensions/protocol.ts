@@ -1,5 +1,6 @@
 // What extensions send, as Berth reads it. Unknown fields are dropped.
 import * as z from 'zod';
+import { completeResult, credentials, providerRegistration } from './providers/shapes.ts';
 import { jsonObject, optional } from './shapes.ts';
 
 export const PROTOCOL_VERSION = 1;
@@ -40,6 +41,9 @@ const registrations = z.object({
   shortcuts: optional(z.array(shortcutRegistration)),
   subscriptions: optional(strings),
   hooks: optional(strings),
+  flags: optional(strings),
+  providers: optional(z.array(providerRegistration)),
+  message_renderers: optional(z.array(z.object({ tag: name, template: jsonObject }))),
 });
 export type ToolRegistration = z.infer<typeof toolRegistration>;
 export type CommandRegistration = z.infer<typeof commandRegistration>;
@@ -70,6 +74,9 @@ export const RESULTS = {
   'command/complete': z.object({
     completions: optional(z.array(z.object({ value: z.string(), description: optional(z.string()) }))),
   }),
+  'provider/complete': completeResult,
+  'provider/oauth_login': credentials,
+  'provider/oauth_refresh': credentials,
 };
 export type Results = { [M in keyof typeof RESULTS]: z.infer<(typeof RESULTS)[M]> };
 export type HookOutcome = Results['hook'];
@@ -118,7 +125,15 @@ export const PARAMS = {
     message: z.string(),
     fields: optional(jsonObject),
   }),
-  'registry/update': registrations.pick({ tools: true, commands: true, subscriptions: true }),
+  'registry/update': registrations.pick({
+    tools: true,
+    commands: true,
+    subscriptions: true,
+    flags: true,
+    providers: true,
+  }),
+  'provider/delta': z.object({ request_id: z.string(), event: jsonObject }),
+  'bus/publish': z.object({ topic: z.string(), payload: optional(jsonObject) }),
   'tool/update': z.object({
     call_id: z.string(),
     message: optional(z.string()),

@@ -1,3 +1,4 @@
+import type { JsonObject } from '../json.ts';
 import { effectiveSubscriptions } from './capabilities.ts';
 import { hooksNamed } from './hook-policy.ts';
 import type { HookType } from './hooks.ts';
@@ -8,6 +9,7 @@ import type {
   ShortcutRegistration,
   ToolRegistration,
 } from './protocol.ts';
+import type { ProviderRegistration } from './providers/shapes.ts';
 
 /** What one process has registered, as far as its manifest allows. */
 export class Registry {
@@ -15,6 +17,10 @@ export class Registry {
   readonly commands = new Map<string, CommandRegistration>();
   readonly shortcuts: ShortcutRegistration[] = [];
   readonly subscriptions = new Set<string>();
+  readonly flags = new Set<string>();
+  readonly providers = new Map<string, ProviderRegistration>();
+  /** Each tag's template. */
+  readonly renderers = new Map<string, JsonObject>();
   /** `undefined` if it listed none. */
   listedHooks: HookType[] | undefined;
   /** For one that listed none: all, until it answers that `hook` is not a method of its. */
@@ -24,7 +30,12 @@ export class Registry {
 
   constructor(private readonly allowed: Manifest['capabilities']) {}
 
-  add({ tools = [], commands = [], shortcuts = [], subscriptions = [], hooks = [] }: Registrations): void {
+  add(registrations: Registrations): void {
+    const { tools = [], commands = [], shortcuts = [], subscriptions = [], hooks = [] } = registrations;
+    const { flags = [], providers = [], message_renderers = [] } = registrations;
+    for (const flag of flags) this.flags.add(flag);
+    if (this.allowed.providers) for (const provider of providers) this.providers.set(provider.name, provider);
+    if (this.allowed.ui) for (const { tag, template } of message_renderers) this.renderers.set(tag, template);
     if (this.allowed.tools) for (const tool of tools) this.tools.set(tool.name, tool);
     if (this.allowed.commands) {
       for (const command of commands) this.commands.set(command.name, command);

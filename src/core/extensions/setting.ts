@@ -1,3 +1,4 @@
+import type { JsonObject } from '../json.ts';
 import type { HostDelegate } from './delegate.ts';
 import type { Hooks } from './hooks.ts';
 import type { HostInfo, Mode, WorkspaceInfo } from './protocol.ts';
@@ -12,4 +13,6 @@ export interface Setting {
   readonly delegate: HostDelegate;
   readonly timeLimits: TimeLimits;
   hooksWithout(extensions: readonly string[]): Hooks;
+  /** Hands a message on the bus to the other extensions. */
+  publish(from: string, topic: string, payload: JsonObject): void;
 }

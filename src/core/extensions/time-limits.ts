@@ -5,6 +5,10 @@ export const TIME_LIMITS = {
   tool: 120_000,
   command: 120_000,
   completion: 5000,
+  /** A provider's answer, since its last delta. */
+  model: 240_000,
+  /** The user may be in a browser, where no question of the extension's stops the clock. */
+  login: 600_000,
   shutdown: 5000,
   /** Silence before a ping. */
   idle: 60_000,

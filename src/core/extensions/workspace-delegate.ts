@@ -4,6 +4,8 @@ import type { Tap } from '../authoring/tap.ts';
 import type { Frontend } from '../frontend.ts';
 import type { JsonObject } from '../json.ts';
 import type { Workspace } from '../workspace.ts';
+import type { Drawing } from './blocks/block.ts';
+import { readBlock } from './blocks/read.ts';
 import { DefaultHostDelegate, type ExecCall } from './delegate.ts';
 import { runForExtension } from './exec-run.ts';
 import type {
@@ -29,6 +31,8 @@ interface RuntimeParts {
 
 /** Answers extensions with the frontend's UI and storage, and the session that is open. */
 export class WorkspaceDelegate extends DefaultHostDelegate {
+  private readonly withWidgets = new Set<string>();
+
   constructor(
     private readonly frontend: Frontend,
     private readonly runtime: RuntimeParts,
@@ -51,11 +55,10 @@ export class WorkspaceDelegate extends DefaultHostDelegate {
       case 'set_title':
         this.session.record({ type: 'title', extension, title: request.title });
         return {};
-      case 'set_widget': {
-        const { text } = request.widget;
-        this.session.record({ type: 'widget', extension, text: typeof text === 'string' ? text : '' });
+      case 'set_widget':
+        this.withWidgets.add(extension);
+        this.session.record({ type: 'widget', extension, ...this.draw(extension, request.widget) });
         return {};
-      }
       default:
         return ui.request(extension, request, signal);
     }
@@ -83,8 +86,15 @@ export class WorkspaceDelegate extends DefaultHostDelegate {
     this.session.send(params.text, params.deliver_as, extension);
   }
 
-  override async sessionAppendEntry(extension: string, { entry }: SessionAppendEntryParams): Promise<void> {
+  override async sessionAppendEntry(
+    extension: string,
+    { entry }: SessionAppendEntryParams,
+    rendered?: unknown,
+  ): Promise<void> {
     this.session.record({ type: 'extension_entry', extension, entry });
+    const drawing = this.draw(extension, rendered);
+    if (drawing.block)
+      this.session.record({ type: 'extension_message', extension, role: 'assistant', ...drawing });
   }
 
   override async sessionSetModel(extension: string, params: SessionSetModelParams): Promise<void> {
@@ -113,5 +123,10 @@ export class WorkspaceDelegate extends DefaultHostDelegate {
 
   override extensionStopped(extension: string): void {
     this.frontend.ui?.clear?.(extension);
+    if (this.withWidgets.delete(extension)) this.session.record({ type: 'widget', extension, text: '' });
+  }
+
+  private draw(extension: string, block: unknown): Drawing {
+    return readBlock(block, (fault) => this.log(extension, 'warn', fault));
   }
 }

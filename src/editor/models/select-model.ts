@@ -4,6 +4,7 @@ import type { Runtime } from '../../core/runtime.ts';
 import { safeErrorText } from '../../core/system/errors.ts';
 import { notify, plainLabel } from '../plain-text.ts';
 import { fromClaudeCode } from './claude-code.ts';
+import { extensionSources } from './extension-models.ts';
 import { ProviderSetup } from './provider-setup.ts';
 import { askAddress, askProviderName, askWayForward, modelItems, pick, whileWaiting } from './questions.ts';
 
@@ -59,7 +60,8 @@ async function chooseModel(runtime: Runtime): Promise<string | undefined> {
   ];
   const { model } = runtime.session;
   const question = `Where does the model run?${model ? ` Now in use: ${model}` : ''}`;
-  return (await pick([...providers, ...others], plainLabel(question)))?.choose();
+  const offered = await extensionSources(runtime);
+  return (await pick([...offered, ...providers, ...others], plainLabel(question)))?.choose();
 }
 
 function isLocalPreset(provider: string): boolean {

@@ -27,7 +27,6 @@ test('a request that cannot be served gets the code that says why', async () => 
     ['a', 'kv/set', { key: 'k' }, -32602],
     ['a', 'kv/set', { key: 'k', value: 'x'.repeat(1024 * 1024) }, -32602],
     ['a', 'ui/request', { kind: 'toast' }, -32602],
-    ['a', 'bus/publish', { topic: 't', payload: {} }, -32004],
     ['a', 'ui/request', { kind: 'confirm', prompt: '?' }, -32001],
     ['a', 'exec/run', { command: 'ls' }, -32002],
     ['a', 'exec/run', { command: 'ls', context: { token: 'guess', tier: 'command' } }, -32003],
@@ -56,7 +55,7 @@ test('session requests reach the delegate parsed, with their defaults', async ()
   await relay(host, 'a', 'session/append_entry', { entry: { n: 3 } });
   expect(delegate.sessionSendMessage.mock.calls).toMatchObject([['a', { text: 'one', role: 'assistant' }]]);
   expect(delegate.sessionSendUserMessage.mock.calls).toMatchObject([['a', { deliver_as: 'follow_up' }]]);
-  expect(delegate.sessionAppendEntry.mock.calls).toMatchObject([['a', { entry: { n: 3 } }]]);
+  expect(delegate.sessionAppendEntry.mock.calls).toMatchObject([['a', { entry: { n: 3 } }, undefined]]);
   expect(await relay(host, 'a', 'session/state')).toHaveProperty('result', { state: { turns: 1 } });
   expect(await relay(host, 'a', 'tools/set_active', { tools: ['x', 'y'] })).toHaveProperty('result.active', [
     'x',

@@ -67,7 +67,7 @@ test('the handshake tells an extension its flags and what it may use', async () 
     mode: 'cli',
     ui_capabilities: ['notify'],
     flags: { plan: true },
-    capabilities_enabled: { ui: true, kv: false, exec: false, bus: false, providers: false },
+    capabilities_enabled: { ui: true, kv: false, exec: false, bus: true, providers: true },
   });
 });
 

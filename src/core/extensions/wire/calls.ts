@@ -1,7 +1,7 @@
 import type * as z from 'zod';
 import type { JsonObject } from '../../json.ts';
 import type { ToolProgress } from '../../tools/tool.ts';
-import { RESULTS, type Results, type ToolUpdateParams } from '../protocol.ts';
+import { type Params, RESULTS, type Results, type ToolUpdateParams } from '../protocol.ts';
 import { parseShape } from '../shapes.ts';
 import { inSeconds } from '../time-limits.ts';
 import { Clock } from './clock.ts';
@@ -14,6 +14,8 @@ export interface CallTerms {
   lineage?: readonly string[];
   /** For a tool: where its progress goes. */
   tool?: { callId: string; progress: (update: ToolProgress) => void };
+  /** For a model's answer: where its deltas go. */
+  stream?: { requestId: string; delta: (event: JsonObject) => void };
 }
 
 interface OpenCall extends CallTerms {
@@ -67,6 +69,13 @@ export class Calls {
       tool?.progress(update);
     }
     return calls.length > 0;
+  }
+
+  /** Passes a delta on and renews that call's time. One for a call that has ended is dropped. */
+  reportDelta({ request_id, event }: Params['provider/delta']): void {
+    const call = [...this.open].find(({ stream }) => stream?.requestId === request_id);
+    call?.clock.renew();
+    call?.stream?.delta(event);
   }
 
   /** The user's time is not the extension's. */

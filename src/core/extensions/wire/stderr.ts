@@ -10,7 +10,11 @@ const KEPT_CHARACTERS = 600;
 const NOISE = /^\s*$|^\s+at /;
 
 /** Passes on each line of a process's stderr. Returns a way to get the last of them, to explain a crash. */
-export function followStderr(stderr: Readable, log: (line: string) => void): () => string {
+export function followStderr(
+  stderr: Readable,
+  log: (line: string) => void,
+  hideSecrets = (line: string): string => line,
+): () => string {
   const last: string[] = [];
   const line = (text: string): void => {
     log(text);
@@ -19,7 +23,7 @@ export function followStderr(stderr: Readable, log: (line: string) => void): () 
   readLines(stderr, MAX_LINE_BYTES, { line, overflow: (beginning) => line(`${beginning}…`) });
   return () =>
     last
-      .map((text) => oneLine(text, KEPT_CHARACTERS / 2))
+      .map((text) => oneLine(hideSecrets(text), KEPT_CHARACTERS / 2))
       .join(' ')
       .slice(-KEPT_CHARACTERS);
 }

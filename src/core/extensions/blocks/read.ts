@@ -1,0 +1,138 @@
+import * as z from 'zod';
+import { isJsonObject } from '../../json.ts';
+import { oneLine, printable } from '../../system/text.ts';
+import { optional, parseShape } from '../shapes.ts';
+import type { Block, Drawing } from './block.ts';
+
+/** Of one block with all that it holds. An item is a block, a table's cell, a row of pairs or a key. */
+export const BLOCK_LIMITS = { characters: 50_000, items: 2000, depth: 8 };
+
+const CUT_SHORT = '… (the rest is too large to show)';
+
+// A template fills in text, and hand-written extensions put numbers in cells.
+const cell = z.union([z.string(), z.number(), z.boolean()]).transform(String);
+const fraction = z.union([z.number(), z.string().min(1).transform(Number).pipe(z.number())]);
+const name = z.string().min(1).max(200);
+
+const wireBlock = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('markdown'), text: z.string() }),
+  z.object({
+    kind: z.literal('keyvalue'),
+    title: optional(z.string()),
+    rows: z.array(z.object({ key: cell, value: cell })),
+  }),
+  z.object({ kind: z.literal('table'), columns: z.array(cell), rows: z.array(z.array(cell)) }),
+  z.object({ kind: z.literal('diff'), patch: z.string() }),
+  z.object({ kind: z.literal('progress'), label: optional(z.string()), value: fraction }),
+  z.object({ kind: z.literal('stack'), children: z.array(z.unknown()) }),
+  z.object({
+    kind: z.literal('widget'),
+    widget_id: name,
+    body: z.unknown(),
+    keybindings: z.array(z.object({ key: name, description: optional(z.string()) })),
+  }),
+]);
+
+/** Reads a render block within the limits. One that is unknown or malformed becomes its `text`. */
+export function readBlock(value: unknown, complain: (fault: string) => void = () => undefined): Drawing {
+  const reader = new Reader(complain);
+  const { block, text } = reader.read(value, 1);
+  if (!reader.cutShort) return text.trim() || block.kind === 'widget' ? { block, text } : { text: '' };
+  return {
+    block: { kind: 'stack', children: [block, { kind: 'text', text: CUT_SHORT }] },
+    text: `${text}\n${CUT_SHORT}`,
+  };
+}
+
+class Reader {
+  cutShort = false;
+  private characters = BLOCK_LIMITS.characters;
+  private items = BLOCK_LIMITS.items;
+
+  constructor(private readonly complain: (fault: string) => void) {}
+
+  read(value: unknown, depth: number): Required<Drawing> {
+    const { kind, text } = isJsonObject(value) ? value : {};
+    const given = typeof text === 'string' ? text : '';
+    try {
+      if (depth > BLOCK_LIMITS.depth) throw new Error(`it is nested over ${BLOCK_LIMITS.depth} deep`);
+      const wire = parseShape(wireBlock, value, (fault) => new Error(fault));
+      const drawn = this.draw(wire, depth);
+      const plain = wire.kind !== 'markdown' && given ? given : drawn.text;
+      return { block: drawn.block, text: printable(plain.slice(0, BLOCK_LIMITS.characters)) };
+    } catch (error) {
+      const named = typeof kind === 'string' ? `"${oneLine(kind, 40)}" block` : undefined;
+      if (named && error instanceof Error) this.complain(`A ${named} was not drawn: ${error.message}.`);
+      const plain = this.text(given || (named ? `(a ${named} that cannot be shown)` : ''));
+      return { block: { kind: 'text', text: plain }, text: plain };
+    }
+  }
+
+  private draw(wire: z.infer<typeof wireBlock>, depth: number): Required<Drawing> {
+    switch (wire.kind) {
+      case 'markdown': {
+        const text = this.text(wire.text);
+        return drawing({ kind: 'markdown', text }, [text]);
+      }
+      case 'keyvalue': {
+        const title = wire.title && this.text(wire.title);
+        const rows = this.each(wire.rows, (row) => ({
+          key: this.text(row.key),
+          value: this.text(row.value),
+        }));
+        const lines = rows.map(({ key, value }) => `${key}: ${value}`);
+        return drawing({ kind: 'keyvalue', title, rows }, [title, ...lines]);
+      }
+      case 'table': {
+        const cells = (row: string[]): string[] => this.each(row, (each) => this.text(each));
+        const [columns, rows] = [cells(wire.columns), this.each(wire.rows, cells)];
+        const lines = [columns, ...rows].map((row) => row.join(' | '));
+        return drawing({ kind: 'table', columns, rows }, lines);
+      }
+      case 'diff': {
+        const patch = this.text(wire.patch);
+        return drawing({ kind: 'diff', patch }, [patch]);
+      }
+      case 'progress': {
+        const label = wire.label && this.text(wire.label);
+        const value = Math.min(1, Math.max(0, wire.value));
+        const line = `${label ?? ''} ${Math.round(value * 100)}%`.trim();
+        return drawing({ kind: 'progress', label, value }, [line]);
+      }
+      case 'stack': {
+        const children = this.each(wire.children, (child) => this.read(child, depth + 1));
+        const lines = children.map(({ text }) => text);
+        return drawing({ kind: 'stack', children: children.map(({ block }) => block) }, lines);
+      }
+      case 'widget': {
+        const keys = this.each(wire.keybindings, ({ key, description }) => ({
+          key,
+          description: description && this.text(description),
+        }));
+        const body = this.read(wire.body, depth + 1);
+        return drawing({ kind: 'widget', id: wire.widget_id, body: body.block, keys }, [body.text]);
+      }
+    }
+  }
+
+  private text(whole: string): string {
+    const kept = whole.slice(0, this.characters);
+    this.characters -= kept.length;
+    this.cutShort ||= kept.length < whole.length;
+    return printable(kept);
+  }
+
+  private each<T, R>(all: readonly T[], read: (item: T) => R): R[] {
+    const kept: R[] = [];
+    for (const item of all) {
+      if (this.items-- <= 0 || this.characters === 0) break;
+      kept.push(read(item));
+    }
+    this.cutShort ||= kept.length < all.length;
+    return kept;
+  }
+}
+
+function drawing(block: Block, lines: (string | undefined)[]): Required<Drawing> {
+  return { block, text: lines.filter(Boolean).join('\n') };
+}

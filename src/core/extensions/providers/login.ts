@@ -1,0 +1,79 @@
+import * as z from 'zod';
+import type { Secrets } from '../../agent/secrets.ts';
+import { SerialQueue } from '../../system/queue.ts';
+import type { Connection } from '../connection.ts';
+import { contextFor } from '../epoch.ts';
+import { type Credentials, credentials } from './shapes.ts';
+
+const RENEW_EARLY_MS = 60_000;
+
+const stored = z.object({ version: z.literal(1), credentials });
+
+/**
+ * The user's sign-in to one provider. A completion has no field for credentials, so a process holds those
+ * that it produced, and each new one gets its own from the stored refresh token.
+ */
+export class Login {
+  /** When the credentials that each process holds run out, in milliseconds since 1970. */
+  private readonly goodUntil = new WeakMap<Connection, number>();
+  /** A refresh token may be good only once, and subagents ask together. */
+  private readonly turns = new SerialQueue();
+
+  constructor(
+    private readonly secrets: Secrets,
+    private readonly secretName: string,
+    private readonly provider: string,
+  ) {}
+
+  async isSignedIn(): Promise<boolean> {
+    return (await this.read()) !== undefined;
+  }
+
+  async signIn(connection: Connection, signal?: AbortSignal): Promise<void> {
+    const terms = { limitMs: connection.setting.timeLimits.login, signal };
+    const fresh = await connection.calls.make('provider/oauth_login', this.params(connection), terms);
+    await this.turns.run(() => this.keep(connection, fresh));
+  }
+
+  signOut(): Promise<void> {
+    return this.turns.run(() => this.secrets.delete(this.secretName));
+  }
+
+  /** Takes no signal: to drop the reply could lose the only refresh token that still works. */
+  renewIfDue(connection: Connection): Promise<void> {
+    return this.turns.run(async () => {
+      if (Date.now() + RENEW_EARLY_MS < (this.goodUntil.get(connection) ?? 0)) return;
+      const refresh_token = (await this.read())?.refresh_token;
+      if (!refresh_token) return;
+      connection.confidences.add(refresh_token);
+      const params = { ...this.params(connection), refresh_token };
+      const terms = { limitMs: connection.setting.timeLimits.command };
+      const fresh = await connection.calls.make('provider/oauth_refresh', params, terms);
+      await this.keep(connection, { ...fresh, refresh_token: fresh.refresh_token || refresh_token });
+    });
+  }
+
+  /** Its credentials may be why a request failed, so the next one renews them. */
+  doubt(connection: Connection): void {
+    this.goodUntil.delete(connection);
+  }
+
+  private params(connection: Connection): { provider: string; context: unknown } {
+    return { provider: this.provider, context: contextFor(connection.epoch, 'command') };
+  }
+
+  private async keep(connection: Connection, fresh: Credentials): Promise<void> {
+    connection.confidences.add(fresh.api_key, fresh.access_token, fresh.refresh_token);
+    await this.secrets.set(this.secretName, JSON.stringify({ version: 1, credentials: fresh }));
+    this.goodUntil.set(connection, (fresh.expires_at ?? Infinity) * 1000);
+  }
+
+  private async read(): Promise<Credentials | undefined> {
+    const text = await this.secrets.get(this.secretName);
+    try {
+      return stored.parse(JSON.parse(text ?? '')).credentials;
+    } catch {
+      return undefined;
+    }
+  }
+}

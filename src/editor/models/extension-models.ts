@@ -1,0 +1,66 @@
+import * as vscode from 'vscode';
+import type { ExtensionProvider } from '../../core/extensions/providers/provider.ts';
+import type { Runtime } from '../../core/runtime.ts';
+import { notify, plainLabel } from '../plain-text.ts';
+import { askModelId, modelItems, pick } from './questions.ts';
+
+const TYPE_ID = 'Type a Model ID…';
+const SIGN_IN = 'Sign In…';
+const SIGN_OUT = 'Sign Out';
+
+export interface ModelSource extends vscode.QuickPickItem {
+  /** Resolves with `provider/id`, unless the user gives up. */
+  choose(): Promise<string | undefined>;
+}
+
+/** A row of `Select Model…` for each provider that an extension offers. */
+export async function extensionSources({ providers }: Runtime): Promise<ModelSource[]> {
+  const progress = { location: vscode.ProgressLocation.Window, title: "Starting Berth's extensions…" };
+  const offered = await vscode.window.withProgress(progress, () => providers.list());
+  return offered.map(({ name, extension }) => ({
+    label: plainLabel(name),
+    description: plainLabel(`from the extension ${extension.name}`),
+    async choose() {
+      const provider = await providers.find(name);
+      const id = provider && (await chooseFrom(provider));
+      return id && `${name}/${id}`;
+    },
+  }));
+}
+
+async function chooseFrom(provider: ExtensionProvider): Promise<string | undefined> {
+  const signedIn = await provider.isSignedIn();
+  const account = signedIn === undefined ? [] : [signedIn ? SIGN_OUT : SIGN_IN];
+  const models = modelItems(await provider.list());
+  const actions = [TYPE_ID, ...(signedIn ? [SIGN_IN] : []), ...account].map((action) => ({
+    label: `$(${action === TYPE_ID ? 'edit' : 'account'}) ${action}`,
+    action,
+    alwaysShow: true,
+  }));
+  const chosen = await pick(
+    signedIn === false ? [...actions.toReversed(), ...models] : [...models, ...actions],
+    plainLabel(`A model of ${provider.name}${signedIn === false ? ', where you are not signed in' : ''}`),
+  );
+  if (!chosen || 'id' in chosen) return chosen?.id;
+  if (chosen.action === TYPE_ID) return askModelId();
+  if (chosen.action === SIGN_IN) return (await signIn(provider)) ? chooseFrom(provider) : undefined;
+  await provider.signOut();
+  void notify('info', `Signed out of ${provider.name}.`);
+  return undefined;
+}
+
+/** False if the user cancelled. */
+async function signIn(provider: ExtensionProvider): Promise<boolean> {
+  const title = plainLabel(`Signing in to ${provider.name}…`);
+  const cancelled = new AbortController();
+  await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Notification, title, cancellable: true },
+    async (_, token) => {
+      token.onCancellationRequested(() => cancelled.abort());
+      await provider.signIn(cancelled.signal).catch((error: unknown) => {
+        if (!cancelled.signal.aborted) throw error;
+      });
+    },
+  );
+  return !cancelled.signal.aborted;
+}

@@ -1,0 +1,53 @@
+import { join } from 'node:path';
+import { rgPath } from '@vscode/ripgrep';
+import { onTestFinished } from 'vitest';
+import { FileKvStore } from '../../../src/core/extensions/kv.ts';
+import { FileSecrets } from '../../../src/core/mcp/file-secrets.ts';
+import { Runtime } from '../../../src/core/runtime.ts';
+import { type Script, writeExtension } from '../../support/extensions.ts';
+import { scratchFolder } from '../../support/scratch.ts';
+
+/** A whole runtime with these extensions, whose user allows every call and types `1234` to every question. */
+export async function openWorkspace(scripts: Record<string, Script>, settings = {}) {
+  const home = scratchFolder({ 'config.json': JSON.stringify(settings) });
+  const folder = scratchFolder({ 'a.txt': 'alpha' });
+  const written = Object.fromEntries(
+    Object.entries(scripts).map(([name, script]) => [
+      name,
+      writeExtension(join(home, 'extensions'), name, script),
+    ]),
+  );
+  const said: string[] = [];
+  const runtime = await Runtime.open({
+    env: { ...process.env, BERTH_HOME: home },
+    ripgrep: rgPath,
+    frontend: {
+      mode: 'cli',
+      folders: () => [folder],
+      isTrusted: () => true,
+      isReadOnly: () => false,
+      log: (_, message) => said.push(message),
+      warn: (message) => said.push(message),
+      kv: new FileKvStore(scratchFolder(), console.error),
+      secrets: new FileSecrets(home, console.error),
+      approve: async () => ({ decision: 'once' }),
+      ui: { request: async () => ({ text: '1234' }) },
+    },
+  });
+  onTestFinished(() => runtime.close());
+  await runtime.ready();
+  const events: any[] = [];
+  runtime.session.onEvent((event) => events.push(event));
+  return {
+    runtime,
+    home,
+    written,
+    said,
+    eventsOf: (type: string) => events.filter((event) => event.type === type),
+    async ask(prompt: Parameters<Runtime['session']['prompt']>[0] = 'Go.') {
+      await runtime.session.prompt(prompt);
+      await runtime.session.idle();
+      return events.findLast(({ type }) => type === 'result');
+    },
+  };
+}
