@@ -7,6 +7,7 @@ import { type Command, Exit, UsageError } from './command.ts';
 import { call } from './commands/call.ts';
 import { command } from './commands/command.ts';
 import { dispatch } from './commands/dispatch.ts';
+import { login } from './commands/login.ts';
 import { mcpLogin } from './commands/mcp-login.ts';
 import { mcpServe } from './commands/mcp-serve.ts';
 import { offloadCommands } from './commands/offload.ts';
@@ -25,6 +26,7 @@ const COMMANDS: Command[] = [
   tools,
   status,
   trust,
+  login,
   mcpLogin,
   mcpServe,
   ...offloadCommands,

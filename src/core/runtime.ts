@@ -22,6 +22,7 @@ import { commandArguments } from './extensions/commands.ts';
 import type { DiscoveredExtension } from './extensions/discovery.ts';
 import { ExtensionHost } from './extensions/host.ts';
 import { UI_KINDS } from './extensions/protocol.ts';
+import { ExtensionProviders } from './extensions/providers/providers.ts';
 import { Preferences } from './extensions/roster/preferences.ts';
 import { ExtensionRoster } from './extensions/roster/roster.ts';
 import { extensionLocations, type Location } from './extensions/roster/survey.ts';
@@ -63,6 +64,7 @@ export class Runtime {
   readonly catalog: ToolCatalog;
   readonly gate: Gate;
   readonly models: Models;
+  readonly providers: ExtensionProviders;
   readonly changes: Changes;
   readonly subagents: Subagents;
   readonly sessions: SessionStore;
@@ -110,6 +112,7 @@ export class Runtime {
       env,
       secrets: frontend.secrets,
       external: frontend.models,
+      contributed: (name) => this.providers.find(name),
     });
     this.engine = engineByModel(this.models, env);
     this.extensions = new ExtensionRoster({
@@ -121,6 +124,7 @@ export class Runtime {
       loadHost: (extensions) => this.loadHost(extensions),
       inBackground: (work) => void work.catch((error: unknown) => frontend.warn(safeErrorText(error))),
     });
+    this.providers = new ExtensionProviders(this.extensions, frontend, () => this.models.providerNames());
     this.mcp = new McpServers({
       home: this.home,
       workspace,

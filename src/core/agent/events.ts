@@ -1,5 +1,6 @@
 import type { ApprovalAnswer, ApprovalRequest, CallOutcome, ToolCall } from '../tools/call.ts';
 import type { ToolProgress } from '../tools/tool.ts';
+import type { Block } from '../extensions/blocks/block.ts';
 import type { JsonObject } from '../json.ts';
 import type { Attachment, Prompt } from './prompt.ts';
 
@@ -100,10 +101,10 @@ export type SessionEvent =
   | { type: 'retry'; attempt: number; maxAttempts: number; delayMs: number; error: string }
   | { type: 'notice'; level: 'info' | 'warn' | 'error'; text: string }
   /** Posted by an extension for the user to read: `session/send_message`, or a command's output. */
-  | { type: 'extension_message'; extension: string; role: 'user' | 'assistant'; text: string }
+  | { type: 'extension_message'; extension: string; role: 'user' | 'assistant'; text: string; block?: Block }
   /** Kept for the extension, and shown to neither the user nor the model. */
   | { type: 'extension_entry'; extension: string; entry: JsonObject }
   | { type: 'title'; extension: string; title: string }
-  /** Replaces the extension's last widget; empty text removes it. */
-  | { type: 'widget'; extension: string; text: string }
+  /** Replaces the extension's last widget; one with neither text nor block removes it. */
+  | { type: 'widget'; extension: string; text: string; block?: Block }
   | RunResult;

@@ -8,10 +8,17 @@ export const externalRequestSchema = z.object({
   /** `<vendor>/<id>`. */
   model: z.string(),
   system: z.string(),
+  /** The level that was asked for, if any. */
+  thinking: z.string().optional(),
   messages: z.array(
     z.discriminatedUnion('role', [
       z.object({ role: z.literal('user'), text: z.string(), images: z.array(image).optional() }),
-      z.object({ role: z.literal('assistant'), text: z.string(), calls: z.array(call) }),
+      z.object({
+        role: z.literal('assistant'),
+        text: z.string(),
+        thinking: z.string().optional(),
+        calls: z.array(call),
+      }),
       z.object({ role: z.literal('tool'), callId: z.string(), text: z.string() }),
     ]),
   ),
@@ -23,8 +30,16 @@ export const externalRequestSchema = z.object({
 export type ExternalRequest = z.infer<typeof externalRequestSchema>;
 
 export type ExternalPart =
-  | { type: 'text'; text: string }
-  | { type: 'call'; id: string; name: string; arguments: unknown };
+  | { type: 'text' | 'thinking'; text: string }
+  | { type: 'call'; id: string; name: string; arguments: unknown }
+  /** Replaces what was streamed. `atLimit`: the model's output limit cut it off. */
+  | {
+      type: 'end';
+      text: string;
+      thinking: string;
+      usage: { input: number; output: number };
+      atLimit: boolean;
+    };
 
 export interface ListedModel {
   /** What follows the provider's name in a model reference. */
@@ -33,8 +48,10 @@ export interface ListedModel {
   description?: string;
 }
 
-/** The models that a frontend brings along, known as `vscode/<vendor>/<id>`. */
+/** The models that a frontend brings along, known as `vscode/<vendor>/<id>`, or those of an extension. */
 export interface ExternalModels {
+  /** Its streams fail of themselves when they stall. */
+  readonly keepsTime?: boolean;
   list(): Promise<ListedModel[]>;
   contextWindow?(id: string): Promise<number | undefined>;
   /** Throws, with a message for the user, unless the answer is whole. */

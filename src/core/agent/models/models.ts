@@ -14,6 +14,8 @@ interface ModelsOptions {
   env: Environment;
   secrets?: Secrets;
   external?: ExternalModels;
+  /** An extension's provider. Asked only about a name that is neither built in nor configured. */
+  contributed?: (provider: string) => Promise<ExternalModels | undefined>;
 }
 
 export type ResolvedModel = { ref: string; id: string } & (
@@ -94,6 +96,9 @@ export class Models {
       if (!external) throw new ConfigError(`The model "${ref}" works only inside VS Code. ${choose}`);
       return { ref, id, external };
     }
+    const contributed =
+      !this.providerNames().includes(provider) && (await this.options.contributed?.(provider));
+    if (contributed) return { ref, id, external: contributed };
     const endpoint = await this.endpoint(provider);
     if (lacksKey(endpoint)) {
       const mend = external ? 'Run "Berth: Select Model…" to enter one, or set' : 'Set';
@@ -114,7 +119,7 @@ export class Models {
       throw new ConfigError(
         this.providerNames().includes(provider)
           ? `The provider "${provider}" has no address. Set providers.${provider}.baseUrl in config.json.`
-          : `There is no provider "${provider}". Use one of ${this.providerNames().join(', ')}, or add it to "providers" in config.json.`,
+          : `There is no provider "${provider}". Use one of ${this.providerNames().join(', ')}, or add it to "providers" in config.json. If an extension offers it, check that the extension is running.`,
       );
     const baseUrl = fill('baseUrl', address).replace(/\/$/, '');
     const problem = addressProblem(baseUrl);

@@ -4,6 +4,7 @@ import {
   isContextOverflow,
   type Message,
   type TextContent,
+  type ThinkingContent,
   type ToolCall,
   type UserMessage,
 } from '@earendil-works/pi-ai';
@@ -15,29 +16,37 @@ import { type ExternalModels, type ExternalRequest, externalRequestSchema } from
 import { type Attempt, type ModelRequest, screenPayload, Watchdog } from './attempt.ts';
 import { piAnswer } from './messages.ts';
 
-/** Sends a request to one of the frontend's models, which does its own retrying. */
+/** Sends a request to a model of the frontend's or an extension's, which does its own retrying. */
 export async function externalAttempt(request: ModelRequest, external: ExternalModels): Promise<Attempt> {
   const { run, turn, model } = request;
   const watchdog = new Watchdog(run, model.id);
   const text: TextContent = { type: 'text', text: '' };
+  const thought: ThinkingContent = { type: 'thinking', thinking: '' };
   const calls: ToolCall[] = [];
-  const answer = (): Attempt['message'] => piAnswer([...(text.text ? [text] : []), ...calls]);
+  const answer = (): Attempt['message'] =>
+    piAnswer([...(thought.thinking ? [thought] : []), ...(text.text ? [text] : []), ...calls]);
   try {
     const payload = externalRequestSchema.safeParse(await screenPayload(run, toPayload(request))).data;
     if (!payload)
       throw new RunFailure('blocked', 'An extension left the request malformed, so it was not sent.');
     const parts = external.stream(payload, watchdog.signal)[Symbol.asyncIterator]();
     for (;;) {
-      watchdog.feed();
+      if (!external.keepsTime) watchdog.feed();
       // Another extension's model may ignore cancellation.
       const next = await unlessAborted(parts.next(), watchdog.signal);
       if (next.done) return { message: answer() };
       const part = next.value;
       if (part.type === 'call')
         calls.push({ ...part, type: 'toolCall', arguments: part.arguments as ToolCall['arguments'] });
-      else {
-        text.text += part.text;
-        turn.delta('text', part.text);
+      else if (part.type === 'end') {
+        [text.text, thought.thinking] = [part.text, part.thinking];
+        const message = answer();
+        Object.assign(message.usage, part.usage);
+        return { message: { ...message, stopReason: part.atLimit ? 'length' : 'stop' } };
+      } else {
+        if (part.type === 'text') text.text += part.text;
+        else thought.thinking += part.text;
+        turn.delta(part.type, part.text);
       }
     }
   } catch (error) {
@@ -55,9 +64,10 @@ function failureOf(errorMessage: string): RunFailure {
   return overflow ? new ContextOverflow(errorMessage) : new RunFailure('error', errorMessage);
 }
 
-function toPayload({ model, context: { messages } }: ModelRequest): ExternalRequest {
+function toPayload({ run, model, context: { messages } }: ModelRequest): ExternalRequest {
   return {
     model: model.id,
+    thinking: run.model().thinking,
     system: contentText(messages.find(({ role }) => role === 'system')?.content ?? ''),
     messages: messages.flatMap((message) => toExternalMessage(message, model.input.includes('image'))),
     tools: getCurrentTools(messages).map(({ name, description, parameters }) => ({
@@ -75,10 +85,12 @@ function toExternalMessage(message: Message, sees: boolean): ExternalRequest['me
       return [];
     case 'user':
       return [{ role: 'user', text, ...(sees && imagesOf(message.content)) }];
-    case 'assistant':
-      return [
-        { role: 'assistant', text, calls: message.content.filter((block) => block.type === 'toolCall') },
-      ];
+    case 'assistant': {
+      const calls = message.content.filter((block) => block.type === 'toolCall');
+      // The reasoning of a model that was reached over HTTP means nothing to another.
+      const thought = message.api ? undefined : message.content.find((block) => block.type === 'thinking');
+      return [{ role: 'assistant', text, calls, ...(thought && { thinking: thought.thinking }) }];
+    }
     case 'toolResult':
       return [{ role: 'tool', callId: message.toolCallId, text }];
   }

@@ -17,7 +17,8 @@ export async function offloadModelProblem(
     return 'No offload model is set, so nothing is offloaded. Run "berth offload on --model PROVIDER/ID".';
   const model = await models.resolve(ref).catch(safeErrorText);
   if (typeof model === 'string') return model;
-  if (!('endpoint' in model)) return `The model "${ref}" works only inside VS Code.`;
+  // An extension's, which is running. There is no way to try it without spending.
+  if (!('endpoint' in model)) return undefined;
 
   const { endpoint } = model;
   try {
