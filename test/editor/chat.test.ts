@@ -178,6 +178,13 @@ test('rewinds to a prompt, which goes back to the composer', async () => {
   await chat().getByRole('list', { name: 'Attached' }).waitFor({ state: 'hidden' });
 });
 
+test('attaches the editor’s problems', async () => {
+  model.push({ text: 'Nothing is wrong.' });
+  await send('Mend @problems please');
+  await answered('Nothing is wrong.');
+  expect(JSON.stringify(lastHeard())).toContain('<attachment label=\\"problems\\">');
+});
+
 test('changes the mode by a command, and hands back one that does not exist', async () => {
   await send('/mode read-only');
   await button('Read-only').waitFor();

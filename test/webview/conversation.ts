@@ -11,7 +11,7 @@ export const result = (more = {}) => ({
   usage,
   ...more,
 });
-export const start = (callId: string, tool: string, args: object) => ({
+const start = (callId: string, tool: string, args: object) => ({
   type: 'tool_start',
   callId,
   tool,

@@ -9,7 +9,7 @@ const HTML = `<!doctype html><html lang="en"><meta charset="utf-8"><title>Berth 
 <link rel="stylesheet" href="themes.css"><link rel="stylesheet" href="main.css"><script defer src="main.js"></script>`;
 
 export const THEMES = ['dark', 'light', 'high-contrast', 'high-contrast-light'];
-export const SETUP = { model: 'anthropic/claude-sonnet-4-5', mode: 'ask', trusted: true, waiting: 0 };
+const SETUP = { model: 'anthropic/claude-sonnet-4-5', mode: 'ask', trusted: true, waiting: 0 };
 export const STATUS = { outgoing: [], meter: { contextTokens: 0, usage: { input: 0, output: 0, cost: 0 } } };
 
 export async function launchPages(executablePath: string, env = process.env) {

@@ -21,9 +21,19 @@ export function Approval({ request }: { request: ApprovalRequest }): VNode {
   }
 
   // The second half of a double click would land on the next question, unread.
-  const button = (label: string, answer: ApprovalAnswer, kind = 'secondary'): VNode => (
-    <button type="button" class={kind} onClick={(event) => event.detail <= 1 && respond(answer)}>
-      {label}
+  const button = (
+    label: string,
+    answer: ApprovalAnswer,
+    { kind = 'secondary', short = label } = {},
+  ): VNode => (
+    <button
+      type="button"
+      class={kind}
+      aria-label={label}
+      title={label}
+      onClick={(event) => event.detail <= 1 && respond(answer)}
+    >
+      {short}
     </button>
   );
 
@@ -36,16 +46,16 @@ export function Approval({ request }: { request: ApprovalRequest }): VNode {
       {warning && <Notice level="warn">{warning}</Notice>}
       {rules.length > 0 && (
         <div class="rules muted small">
-          “Session” and “always” add the {rules.length > 1 ? 'rules' : 'rule'}
+          Session and Always allow
           {rules.map((rule) => (
             <code>{spelledOut(rule)}</code>
           ))}
         </div>
       )}
       <div class="buttons">
-        {button('Allow once', { decision: 'once' }, 'primary')}
-        {rules.length > 0 && button('Allow for this session', { decision: 'session' })}
-        {rules.length > 0 && button('Always allow', { decision: 'always' })}
+        {button('Allow once', { decision: 'once' }, { kind: 'primary' })}
+        {rules.length > 0 && button('Allow for this session', { decision: 'session' }, { short: 'Session' })}
+        {rules.length > 0 && button('Always allow', { decision: 'always' }, { short: 'Always' })}
       </div>
       <div class="denial">
         <input

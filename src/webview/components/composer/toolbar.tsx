@@ -79,7 +79,7 @@ function ContextMeter({ meter, onClick }: { meter: Meter; onClick: () => void })
           />
         </svg>
       )}
-      {usage.cost > 0 ? dollars(usage.cost) : percent ? `${percent}%` : count(contextTokens)}
+      {usage.cost > 0 ? dollars(usage.cost) : percent ? `${percent}%` : `${count(contextTokens)} tokens`}
     </button>
   );
 }
