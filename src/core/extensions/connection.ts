@@ -1,11 +1,11 @@
 import type { JsonObject } from '../json.ts';
 import { type Child, describeExit } from '../system/child.ts';
 import type { LogLevel } from '../system/log.ts';
+import { handshakeAdvice } from './advice.ts';
 import { type Capability, enabledCapabilities } from './capabilities.ts';
 import { Confidences } from './confidences.ts';
 import type { DiscoveredExtension } from './discovery.ts';
 import { contextFor, newEpoch } from './epoch.ts';
-import { flagWarnings } from './flags.ts';
 import { type Sender, serveMethod } from './methods.ts';
 import { PROTOCOL_VERSION, type Registrations } from './protocol.ts';
 import { Registry } from './registry.ts';
@@ -88,8 +88,7 @@ export class Connection implements Sender {
       const reply = await this.calls.make('initialize', params, { limitMs: timeLimits.handshake, signal });
       for (const each of [reply.registrations ?? {}, ...(this.earlyUpdates ?? [])]) this.registry.add(each);
       this.earlyUpdates = undefined;
-      for (const warning of flagWarnings(this.name, params.flags, this.registry.flags))
-        this.log('warn', warning);
+      for (const warning of handshakeAdvice(this.registry, params.flags)) this.log('warn', warning);
     } catch (error) {
       this.child.kill();
       await this.ended;

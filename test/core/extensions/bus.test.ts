@@ -32,5 +32,5 @@ test('an extension gets its own flags, and a misspelt one is pointed out', async
     { plann: true },
     {},
   ]);
-  expect(said).toContain('extensionFlags sets "plann", which is not a flag of a. Did you mean "plan"?');
+  expect(said).toContain('extensionFlags sets "plann", which is not one of its flags. Did you mean "plan"?');
 });

@@ -1,0 +1,21 @@
+import { didYouMean } from '../system/suggest.ts';
+import { oneLine } from '../system/text.ts';
+import { shortcutProblem } from './keys/shortcuts.ts';
+import type { Registry } from './registry.ts';
+
+/** What a handshake shows to be amiss without being fatal. `flags` are those that the user set. */
+export function handshakeAdvice(registry: Registry, flags: object): string[] {
+  const declared = [...registry.flags];
+  const unknown = declared.length > 0 ? Object.keys(flags).filter((flag) => !registry.flags.has(flag)) : [];
+  return [
+    ...unknown.map((flag) => {
+      const meant = didYouMean(flag, declared);
+      const hint = meant ? `Did you mean "${meant}"?` : `It has: ${oneLine(declared.join(', '))}.`;
+      return `extensionFlags sets "${flag}", which is not one of its flags. ${hint}`;
+    }),
+    ...registry.shortcuts.flatMap(({ key }) => {
+      const problem = shortcutProblem(key);
+      return problem ? `The shortcut "${oneLine(key)}" is ignored: ${problem}.` : [];
+    }),
+  ];
+}
