@@ -5,6 +5,7 @@ import type { ChatView } from './chat/chat-view.ts';
 import { disable, enable, openManifest, pickReloadable, reload } from './extensions/actions.ts';
 import { reviewProject } from './extensions/review.ts';
 import type { Row } from './extensions/rows.ts';
+import { bindShortcut, runShortcut } from './extensions/shortcuts.ts';
 import type { Logs } from './logs.ts';
 import { mcpCommands } from './mcp/commands.ts';
 import { selectModel } from './models/select-model.ts';
@@ -45,6 +46,8 @@ export function registerCommands(runtime: Runtime, chat: ChatView, logs: Logs): 
     register('berth.resumeChat', () => resumeChat(runtime)),
     register('berth.selectModel', () => selectModel(runtime)),
     register('berth.runCommand', (name: unknown) => runCommand(runtime, nameIn(name))),
+    register('berth.runShortcut', (args: unknown) => runShortcut(runtime, args)),
+    register('berth.bindShortcut', () => bindShortcut(runtime)),
     register('berth.runTool', (name: unknown) => runTool(runtime, nameIn(name))),
     ...mcpCommands(runtime, logs).map(([id, handler]) => register(id, handler)),
     register('berth.reviewProject', () => reviewProject(runtime)),

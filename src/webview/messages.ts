@@ -4,6 +4,7 @@ import type { Meter, SessionEvent } from '../core/agent/events.ts';
 import type { Mode } from '../core/changes/mode.ts';
 import type { Enclosure, Outgoing } from '../core/commands/draft.ts';
 import type { Suggestion } from '../core/commands/syntax.ts';
+import type { Shortcut } from '../core/extensions/keys/shortcuts.ts';
 
 export interface ChangedFile {
   path: string;
@@ -20,6 +21,7 @@ export interface Setup {
   trusted: boolean;
   /** How many of the project's extensions and settings wait for approval. */
   waiting: number;
+  shortcuts?: readonly Shortcut[];
 }
 
 /** Travels with the events that changed it, so that a prompt is never shown twice or not at all. */
@@ -53,6 +55,7 @@ export const pageMessage = z.discriminatedUnion('type', [
   z.object({ type: z.literal('enclose'), image: z.object({ mimeType: z.string(), data: z.string() }) }),
   z.object({ type: z.enum(['remove_enclosure', 'withdraw']), id: z.string() }),
   z.object({ type: z.literal('answer'), callId: z.string(), answer }),
+  z.object({ type: z.literal('widget_key'), extension: z.string(), widgetId: z.string(), key: z.string() }),
   z.object({ type: z.literal('open_link'), url: z.url({ protocol: /^https?$/ }) }),
   z.object({ type: z.literal('open_file'), path: z.string(), line: z.int().positive().optional() }),
   z.object({
@@ -60,6 +63,7 @@ export const pageMessage = z.discriminatedUnion('type', [
       'restart_extension',
       'show_extension_log',
       'disable_extension',
+      'run_shortcut',
       'rewind',
       'show_pending_edit',
       'diff_change',

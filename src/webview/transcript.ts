@@ -1,4 +1,5 @@
 import type { RunResult, SessionEvent } from '../core/agent/events.ts';
+import type { Block } from '../core/extensions/blocks/block.ts';
 import type { ApprovalRequest, CallOutcome } from '../core/tools/call.ts';
 import type { ToolProgress } from '../core/tools/tool.ts';
 import { isJsonObject } from '../core/json.ts';
@@ -49,7 +50,7 @@ export interface Transcript {
   /** The calls that wait for the user. */
   readonly asking: readonly string[];
   /** By extension. */
-  readonly widgets: ReadonlyMap<string, string>;
+  readonly widgets: ReadonlyMap<string, Block>;
 }
 
 export const EMPTY_TRANSCRIPT: Transcript = {
@@ -136,7 +137,9 @@ export function applyEvents(before: Transcript, events: readonly SessionEvent[])
         rows().push(event);
         break;
       case 'widget':
-        widgets = new Map([...new Map(widgets).set(event.extension, event.text)].filter(([, text]) => text));
+        widgets = event.block
+          ? new Map(widgets).set(event.extension, event.block)
+          : new Map([...widgets].filter(([extension]) => extension !== event.extension));
         break;
       // The rest are not drawn. After a rewind the host replays the session.
       default:

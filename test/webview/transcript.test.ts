@@ -14,7 +14,12 @@ const progress = (callId) => ({ type: 'tool_progress', callId, message: 'half' }
 const finish = (callId, more = {}) => ({ type: 'tool_end', callId, status: 'ok', content: '', ...more });
 const result = (stopReason = 'done') => ({ type: 'result', stopReason, usage });
 const prompt = (text, from?) => ({ type: 'user_message', text, from });
-const widget = (extension, text) => ({ type: 'widget', extension, text });
+const widget = (extension, text) => ({
+  type: 'widget',
+  extension,
+  text,
+  block: text ? { kind: 'text', text } : undefined,
+});
 
 const after = (...events: object[]) => applyEvents(EMPTY_TRANSCRIPT, events as SessionEvent[]);
 
@@ -68,7 +73,7 @@ describe('the transcript', () => {
       widget('__proto__', 'c'),
       widget('x', ''),
     );
-    expect([...widgets]).toEqual([['__proto__', 'c']]);
+    expect([...widgets]).toEqual([['__proto__', { kind: 'text', text: 'c' }]]);
   });
 
   const anyEvents = fc.array(

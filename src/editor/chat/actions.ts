@@ -21,6 +21,7 @@ const COMMANDS = {
   restart_extension: 'berth.reloadExtension',
   show_extension_log: 'berth.showLog',
   disable_extension: 'berth.disableExtension',
+  run_shortcut: 'berth.runShortcut',
   rewind: 'berth.rewind',
   show_pending_edit: 'berth.showPendingEdit',
   diff_change: 'berth.diffChange',
@@ -80,6 +81,8 @@ export class ChatActions {
         return outbox.removeEnclosure(message.id);
       case 'answer':
         return this.approvals.answer(message.callId, message.answer);
+      case 'widget_key':
+        return runtime.extensions.host.pressWidgetKey(message.extension, message.widgetId, message.key);
       case 'open_link':
         return vscode.env.openExternal(vscode.Uri.parse(message.url, true));
       case 'open_file':

@@ -1,9 +1,14 @@
+import { usableShortcuts } from '../../core/extensions/keys/shortcuts.ts';
 import type { Runtime } from '../../core/runtime.ts';
 import { shownPath } from '../../core/tools/builtin/target.ts';
 import type { HostMessage } from '../../webview/messages.ts';
 
-export function setupMessage({ session, mode, trusted, pendingApprovals }: Runtime): HostMessage {
-  return { type: 'setup', setup: { model: session.model, mode, trusted, waiting: pendingApprovals.length } };
+export function setupMessage({ session, mode, trusted, pendingApprovals, extensions }: Runtime): HostMessage {
+  const shortcuts = usableShortcuts(extensions.host.shortcuts());
+  return {
+    type: 'setup',
+    setup: { model: session.model, mode, trusted, waiting: pendingApprovals.length, shortcuts },
+  };
 }
 
 export function changesMessage({ changes, workspace }: Runtime): HostMessage {

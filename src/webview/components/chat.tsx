@@ -1,12 +1,13 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useReducer } from 'preact/hooks';
+import { useShortcuts } from '../blocks/shortcuts.ts';
+import { Widgets } from '../blocks/widgets.tsx';
 import { post, savedWriting, saveWriting } from '../host.ts';
 import type { HostMessage } from '../messages.ts';
 import { initialState, nextState } from '../page-state.ts';
 import type { Transcript } from '../transcript.ts';
 import { Changes } from './changes.tsx';
 import { Composer } from './composer/composer.tsx';
-import { Byline } from './controls.tsx';
 import { History } from './history.tsx';
 import { Icon } from './icon.tsx';
 import { Answer, Queued } from './messages.tsx';
@@ -23,6 +24,7 @@ export function Chat(): VNode | null {
     post({ type: 'ready' });
   }, []);
   useLayoutEffect(() => saveWriting({ draft, history }), [draft, history]);
+  useShortcuts(setup?.shortcuts);
 
   if (!setup) return null;
   const empty = rows.length === 0 && !running && (outgoing.length === 0 || !setup.model);
@@ -43,12 +45,7 @@ export function Chat(): VNode | null {
           </div>
         </Scroller>
       )}
-      {[...widgets].map(([extension, text]) => (
-        <section key={extension} class="widget" aria-label={`Widget of ${extension}`} tabIndex={0}>
-          <Byline extension={extension} />
-          <div class="literal">{text}</div>
-        </section>
-      ))}
+      <Widgets widgets={widgets} />
       <Changes changes={state.changes} />
       <Composer state={state} dispatch={dispatch} />
     </main>

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { isJsonObject } from '../../core/json.ts';
 import { spelledOut } from '../../core/system/text.ts';
-import { diffLines } from '../verbatim.ts';
+import { type DiffLine, diffLines } from '../verbatim.ts';
 
 /** All of `text`, wrapped, so that no part of it is out of sight. */
 export function Verbatim({ text }: { text: string }): VNode {
@@ -27,9 +27,13 @@ export function Arguments({ value }: { value: unknown }): VNode {
 }
 
 export function Diff({ diff }: { diff: string }): VNode {
+  return <DiffView lines={diffLines(diff)} />;
+}
+
+export function DiffView({ lines }: { lines: readonly DiffLine[] }): VNode {
   return (
     <div class="diff" role="group" aria-label="Changes" tabIndex={0}>
-      {diffLines(diff).map(({ kind, text }) => (
+      {lines.map(({ kind, text }) => (
         <div class={kind}>{text}</div>
       ))}
     </div>

@@ -70,7 +70,7 @@ function viewOf(row: Row, isLatest: boolean): VNode {
     case 'call':
       return <Call call={row} />;
     case 'extension_message':
-      return <ExtensionMessage extension={row.extension} text={row.text} />;
+      return <ExtensionMessage {...row} />;
     case 'compaction':
       return <Compacted compaction={row} />;
     case 'notice':

@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { Compaction } from '../../core/agent/events.ts';
 import { enclosuresOf, type Outgoing } from '../../core/commands/draft.ts';
+import { BlockView } from '../blocks/block.tsx';
 import { count } from '../figures.ts';
 import { post } from '../host.ts';
 import { renderMarkdown } from '../markdown.tsx';
@@ -87,11 +88,11 @@ export function Answer({ answer, streaming }: { answer: AnswerRow; streaming?: b
   );
 }
 
-export function ExtensionMessage({ extension, text }: Record<'extension' | 'text', string>): VNode {
+export function ExtensionMessage({ extension, text, block }: EventOf<'extension_message'>): VNode {
   return (
     <article class="from-extension" aria-label={`Message from ${extension}`}>
       <Byline extension={extension} />
-      <Markdown text={text} />
+      {block ? <BlockView block={block} extension={extension} /> : <Markdown text={text} />}
     </article>
   );
 }

@@ -1,0 +1,71 @@
+import * as vscode from 'vscode';
+import * as z from 'zod';
+import { withKeybinding } from '../../core/extensions/keys/keybindings.ts';
+import { usableShortcuts } from '../../core/extensions/keys/shortcuts.ts';
+import type { Runtime } from '../../core/runtime.ts';
+import { notify } from '../plain-text.ts';
+import { choice, inTurn, pickOne } from '../quick-input.ts';
+import { cancellable, getReady, showOutput } from '../run/feedback.ts';
+import { smallestEdit } from '../smallest-edit.ts';
+import { explainAbsence } from './actions.ts';
+
+const KEYBINDINGS_FILE = 'keybindings.json';
+
+/** A keybinding's `args`, or the command's name alone from the chat, which shows the output itself. */
+const invocation = z.union([
+  z.object({ command: z.string(), text: z.string().default(''), inChat: z.boolean().default(false) }),
+  z.string().transform((command) => ({ command, text: '', inChat: true })),
+]);
+
+/** `berth.runShortcut`. Commands cannot be declared at run time, so every key is bound to this one. */
+export async function runShortcut(runtime: Runtime, args: unknown): Promise<void> {
+  const wanted = invocation.safeParse(args).data;
+  const [, extension, name] = /^([^.]+)\.(.+)$/.exec(wanted?.command ?? '') ?? [];
+  if (!wanted || !extension || !name)
+    throw new Error(
+      'A key that is bound to berth.runShortcut needs "args": { "command": "EXTENSION.NAME" }.',
+    );
+  const { command, text, inChat } = wanted;
+  const output = await cancellable(command, (signal) => runtime.runCommand(extension, name, text, signal));
+  if (output && !inChat) await showOutput(command, output);
+}
+
+/** `Bind Extension Shortcut…`. */
+export async function bindShortcut(runtime: Runtime): Promise<void> {
+  await getReady(runtime);
+  const choices = usableShortcuts(runtime.extensions.host.shortcuts()).map((shortcut) =>
+    choice(shortcut, shortcut.command, shortcut.chord, shortcut.description),
+  );
+  if (choices.length === 0) return explainAbsence(runtime, 'No running extension has a shortcut.');
+  const placeholder = 'The key will work everywhere, in place of what it does now';
+  const chosen = await inTurn(() => pickOne({ title: 'Bind Extension Shortcut', placeholder }, choices));
+  if (!chosen) return;
+
+  const { chord, command } = chosen;
+  const editor = await openKeybindings();
+  const { document } = editor;
+  const [before, hadUnsavedChanges] = [document.getText(), document.isDirty];
+  const binding = { key: chord, command: 'berth.runShortcut', args: { command } };
+  const after = withKeybinding(KEYBINDINGS_FILE, before, binding);
+  if (after === before)
+    return void notify('info', `${KEYBINDINGS_FILE} already binds ${chord} to ${command}.`);
+
+  const { start, end, text } = smallestEdit(before, after);
+  const range = new vscode.Range(document.positionAt(start), document.positionAt(end));
+  if (!(await editor.edit((edit) => edit.replace(range, text))))
+    throw new Error(`${KEYBINDINGS_FILE} could not be changed.`);
+  editor.revealRange(range.with({ end: document.positionAt(start + text.length) }));
+  const saved = !hadUnsavedChanges && (await document.save());
+  void notify('info', saved ? `${chord} now runs ${command}.` : `Save ${KEYBINDINGS_FILE} to use ${chord}.`);
+}
+
+/** The file is on the user's machine and in their profile, so only the editor knows the way to it. */
+async function openKeybindings(): Promise<vscode.TextEditor> {
+  const isIt = (editor?: vscode.TextEditor): editor is vscode.TextEditor =>
+    editor?.document.uri.scheme === 'vscode-userdata' &&
+    editor.document.uri.path.endsWith(`/${KEYBINDINGS_FILE}`);
+  await vscode.commands.executeCommand('workbench.action.openGlobalKeybindingsFile');
+  const editor = vscode.window.activeTextEditor;
+  if (!isIt(editor)) throw new Error(`The editor did not open your ${KEYBINDINGS_FILE}.`);
+  return editor;
+}
