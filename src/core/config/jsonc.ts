@@ -10,40 +10,33 @@ import {
   printParseErrorCode,
 } from 'jsonc-parser';
 import { replaceFile, withFileLock } from '../system/files.ts';
-import { type Problem, ProblemError } from './problem.ts';
-import { lineAt, readUserFile } from './user-file.ts';
+import { ProblemError, type Span } from './problem.ts';
+import { blankBom, type Path, type Place, problemIn, type Source, sourceOf, valueAt } from './source.ts';
+import { readUserFile } from './user-file.ts';
 
-/** A JSON file as people write it: with comments, trailing commas or a BOM. */
-export interface JsoncDocument {
-  /** An empty object for a file that holds only comments or nothing. */
-  value: unknown;
-  /** A problem at `path`, or at the nearest of its parents that the file has. */
-  problemAt(path: readonly PropertyKey[], message: string): Problem;
-}
+/** A JSON file as people write it: with comments, trailing commas or a BOM. An empty one is an empty object. */
+export type JsoncDocument = Source;
+
+const START: Span = { start: 0, end: 0 };
 
 /** Throws a `ProblemError`. */
 export function parseJsonc(file: string, text: string): JsoncDocument {
-  const problem = (offset: number, message: string): Problem => ({
-    file,
-    line: lineAt(text, offset),
-    message,
-  });
+  const refusal = (span: Span, message: string): ProblemError =>
+    new ProblemError(problemIn(file, text, span, message));
   const errors: ParseError[] = [];
   let root: Node | undefined;
   try {
     root = parseTree(blankBom(text), errors, { allowTrailingComma: true, allowEmptyContent: true });
   } catch {
-    throw new ProblemError(problem(0, 'the file is nested too deeply'));
+    throw refusal(START, 'the file is nested too deeply');
   }
-  if (errors[0]) throw new ProblemError(problem(errors[0].offset, describeSyntaxError(errors[0], text)));
+  if (errors[0]) throw refusal(spanOf(errors[0]), describeSyntaxError(errors[0], text));
 
   const repeated = root && repeatedKey(root);
-  if (repeated) throw new ProblemError(problem(repeated.offset, `"${repeated.value}" is set twice`));
+  if (repeated) throw refusal(spanOf(repeated), `"${repeated.value}" is set twice`);
 
-  return {
-    value: root ? getNodeValue(root) : {},
-    problemAt: (path, message) => problem(root ? nearestNode(root, path).offset : 0, message),
-  };
+  const value: unknown = root ? getNodeValue(root) : {};
+  return sourceOf(file, text, value, (path) => (root ? placeOf(root, path) : { value: START }));
 }
 
 /**
@@ -58,10 +51,7 @@ export function editJsonc(
   return withFileLock(file, async () => {
     const existing = await readUserFile(file);
     const text = existing ?? '';
-    const current = path.reduce<unknown>(
-      (parent, key) => (parent && typeof parent === 'object' ? Reflect.get(parent, key) : undefined),
-      parseJsonc(file, text).value,
-    );
+    const current = valueAt(parseJsonc(file, text).value, path);
     const edited = withValue(text, path, current, change(current));
     parseJsonc(file, edited);
     await replaceFile(file, edited, existing === undefined ? 0o600 : undefined);
@@ -82,11 +72,6 @@ function put(text: string, path: JSONPath, value: unknown): string {
   const indent = /^[ \t]+(?=")/m.exec(body)?.[0] ?? '  ';
   const formattingOptions = { insertSpaces: !indent.includes('\t'), tabSize: indent.length };
   return bom + applyEdits(body, modify(body, path, value, { formattingOptions }));
-}
-
-/** Keeps every offset where it was. */
-function blankBom(text: string): string {
-  return text.replace(/^\ufeff/, ' ');
 }
 
 function describeSyntaxError({ error, offset, length }: ParseError, text: string): string {
@@ -111,8 +96,15 @@ function repeatedKey(node: Node): Node | undefined {
   return undefined;
 }
 
-function nearestNode(root: Node, path: readonly PropertyKey[]): Node {
+function placeOf(root: Node, path: Path): Place {
   const segments = path.filter((segment) => typeof segment !== 'symbol');
-  const node = findNodeAtLocation(root, segments) ?? nearestNode(root, segments.slice(0, -1));
-  return node.parent?.type === 'property' ? node.parent : node;
+  const node = findNodeAtLocation(root, segments);
+  if (!node) return placeOf(root, segments.slice(0, -1));
+  const name = node.parent?.type === 'property' ? node.parent.children?.[0] : undefined;
+  const key = name && spanOf(name);
+  return { key, value: node.children ? (key ?? spanOf({ ...node, length: 1 })) : spanOf(node) };
+}
+
+export function spanOf({ offset, length }: { offset: number; length: number }): Span {
+  return { start: offset, end: offset + length };
 }

@@ -1,9 +1,19 @@
+/** In UTF-16 code units from the start of a file's text, its BOM included. */
+export interface Span {
+  start: number;
+  end: number;
+}
+
 /** Something wrong in a file that a user wrote. */
 export interface Problem {
   file: string;
   /** Counted from 1. */
   line: number;
   message: string;
+  /** What to underline, where that is known. */
+  span?: Span;
+  /** The key or string that was most likely meant there. */
+  meant?: string;
 }
 
 export function describeProblem({ file, line, message }: Problem): string {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { ruleProblem } from '../tools/permissions/rules.ts';
+import { respelledRule, ruleProblem } from '../tools/permissions/rules.ts';
 import { recordOf } from './record.ts';
 
 const PROVIDER_APIS = [
@@ -10,14 +10,24 @@ const PROVIDER_APIS = [
 ] as const;
 
 const providerSchema = z.strictObject({
-  api: z.enum(PROVIDER_APIS).optional(),
-  baseUrl: z.string().optional(),
-  apiKey: z.string().optional(),
-  headers: recordOf(z.string()).optional(),
-  contextWindow: z.int().positive().optional(),
-  maxTokens: z.int().positive().optional(),
-  /** How long the model may send nothing before the request counts as stalled. */
-  idleTimeoutSeconds: z.number().positive().optional(),
+  api: z.enum(PROVIDER_APIS).optional().describe('The wire format that the endpoint speaks.'),
+  baseUrl: z
+    .string()
+    .optional()
+    .describe('The address of the API, such as `http://127.0.0.1:8080/v1`. It may use `${env:NAME}`.'),
+  apiKey: z.string().optional().describe('The key to send. Write `${env:NAME}` to keep it out of this file.'),
+  headers: recordOf(z.string())
+    .optional()
+    .describe('More headers for each request. Their values may use `${env:NAME}`.'),
+  contextWindow: z.int().positive().optional().describe('How many tokens the model takes in one request.'),
+  maxTokens: z.int().positive().optional().describe('The longest answer, in tokens.'),
+  idleTimeoutSeconds: z
+    .number()
+    .positive()
+    .optional()
+    .describe(
+      'How long the model may send nothing before the request counts as stalled. The default is 240.',
+    ),
 });
 
 /** As written: `${env:NAME}` references in `baseUrl`, `apiKey` and `headers` are not filled in yet. */
@@ -25,43 +35,106 @@ export type ProviderConfig = z.infer<typeof providerSchema>;
 
 const ruleSchema = z.string().superRefine((rule, context) => {
   const message = ruleProblem(rule);
-  if (message) context.addIssue({ code: 'custom', message });
+  if (message) context.addIssue({ code: 'custom', message, params: { meant: respelledRule(rule) } });
 });
 
 const toolNames = z.array(z.string().min(1));
 
 const mcpToolsSchema = z.union(
-  [toolNames, z.strictObject({ allowlist: toolNames.optional(), blocklist: toolNames.optional() })],
+  [
+    toolNames,
+    z.strictObject({
+      allowlist: toolNames
+        .optional()
+        .describe("The only servers and `server.tool` names to offer. A project's list replaces yours."),
+      blocklist: toolNames
+        .optional()
+        .describe("Servers and `server.tool` names to withhold. A project's list adds to yours."),
+    }),
+  ],
   'write a list of servers and server.tool names, or an object with an "allowlist", a "blocklist" or both',
 );
 
 export const modelSchema = z.string().regex(/^[^/\s]+\/./, 'write the model as provider/id');
 
-const castSchema = z.strictObject({ plan: modelSchema, build: modelSchema, review: modelSchema }).partial();
+const castSchema = z
+  .strictObject({
+    plan: modelSchema.describe('The `provider/id` of subagents that plan.'),
+    build: modelSchema.describe('The `provider/id` of subagents that build.'),
+    review: modelSchema.describe('The `provider/id` of subagents that review.'),
+  })
+  .partial();
 
 export const configSchema = z.object({
-  $schema: z.string().optional(),
-  model: modelSchema.optional(),
-  engine: z.enum(['native', 'claude']).optional(),
-  providers: recordOf(providerSchema).default({}),
-  /** In US dollars, for each chat. */
-  spendingCap: z.number().positive().optional(),
+  $schema: z.string().optional().describe('A JSON Schema for other tools. Berth ignores it.'),
+  model: modelSchema.optional().describe('The model, as `provider/id`. The id may hold slashes.'),
+  engine: z
+    .enum(['native', 'claude'])
+    .optional()
+    .describe("What runs the agent: Berth's own loop (`native`) or Claude Code (`claude`)."),
+  providers: recordOf(providerSchema)
+    .default({})
+    .describe('Model endpoints, by the name that goes before the slash in `model`.'),
+  spendingCap: z
+    .number()
+    .positive()
+    .optional()
+    .describe('What one chat may cost, in US dollars. A project can lower yours, but not raise it.'),
   permissions: z
-    .strictObject({ allow: z.array(ruleSchema).default([]), deny: z.array(ruleSchema).default([]) })
-    .prefault({}),
-  /** Absent means every tool. */
-  mcpTools: mcpToolsSchema.optional(),
-  mcpToolOverrides: recordOf(z.strictObject({ description: z.string().optional() })).default({}),
-  /** Which of `casts` gives subagents their models. */
-  cast: z.string().optional(),
-  casts: recordOf(castSchema).default({}),
-  extensionPaths: z.array(z.string()).default([]),
-  /** What runs Claude Code's subagents once offload is on, and which of them. */
+    .strictObject({
+      allow: z
+        .array(ruleSchema)
+        .default([])
+        .describe(
+          'What runs without a question: a tool such as `edit` or `github.get_*`, or a command such as `bash(npm test *)`.',
+        ),
+      deny: z
+        .array(ruleSchema)
+        .default([])
+        .describe(
+          'What never runs, whatever is allowed: a tool such as `github.*`, or a command such as `bash(git push *)`.',
+        ),
+    })
+    .prefault({})
+    .describe("Rules for tool calls. A project's add to yours, and cannot remove one."),
+  mcpTools: mcpToolsSchema
+    .optional()
+    .describe(
+      'Which MCP tools the agent gets: a list of servers and `server.tool` names, or an `allowlist` and a `blocklist`. Without it, all of them.',
+    ),
+  mcpToolOverrides: recordOf(
+    z.strictObject({
+      description: z
+        .string()
+        .optional()
+        .describe("What the model is told of this tool, in place of the server's text."),
+    }),
+  )
+    .default({})
+    .describe('Changes to MCP tools, by `server.tool`.'),
+  cast: z.string().optional().describe('Which of `casts` gives subagents their models.'),
+  casts: recordOf(castSchema)
+    .default({})
+    .describe('Named sets of models for subagents, one for each stage of work.'),
+  extensionPaths: z
+    .array(z.string())
+    .default([])
+    .describe(
+      "More folders that hold extensions. Yours are relative to `$BERTH_HOME`, and a project's to its workspace.",
+    ),
   offload: z
-    .strictObject({ model: modelSchema, agentTypes: z.array(z.string().min(1)) })
+    .strictObject({
+      model: modelSchema.describe('The `provider/id` that runs them.'),
+      agentTypes: z
+        .array(z.string().min(1))
+        .describe('The `subagent_type` values to offload. The default is `Explore` and `Plan`.'),
+    })
     .partial()
-    .default({}),
-  extensionFlags: recordOf(recordOf(z.unknown())).default({}),
+    .default({})
+    .describe("What runs Claude Code's subagents once offload is on, and which of them."),
+  extensionFlags: recordOf(recordOf(z.unknown()))
+    .default({})
+    .describe('The flags that each extension is started with, by its name.'),
 });
 
 export type Settings = z.infer<typeof configSchema>;

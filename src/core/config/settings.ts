@@ -1,9 +1,11 @@
 import type * as z from 'zod';
 import { listsOf } from '../mcp/selector.ts';
 import { didYouMean } from '../system/suggest.ts';
-import { type JsoncDocument, parseJsonc } from './jsonc.ts';
+import { asking, MOST_PROBLEMS, refusals } from './issues.ts';
+import { parseJsonc } from './jsonc.ts';
 import { type Problem, ProblemError } from './problem.ts';
 import { configSchema, type Settings } from './schema.ts';
+import { keysAt, type Source } from './source.ts';
 
 export const DEFAULT_SETTINGS: Settings = configSchema.parse({});
 
@@ -14,27 +16,34 @@ export interface ParsedSettings {
 
 /** Throws a `ProblemError`. */
 export function parseSettings(file: string, text: string): ParsedSettings {
-  const document = parseJsonc(file, text);
-  const parsed = configSchema.safeParse(document.value);
-  if (!parsed.success) throw new ProblemError(locate(document, parsed.error));
-
-  const known = Object.keys(configSchema.shape);
-  const unknown = Object.keys(document.value as object).filter((key) => !known.includes(key));
-  const warnings = unknown.map((key) => {
-    // A misspelt "permissions" must not pass for a setting of some later version.
-    const meant = didYouMean(key, known);
-    if (meant)
-      throw new ProblemError(document.problemAt([key], `unknown setting "${key}"; did you mean "${meant}"?`));
-    return document.problemAt([key], `unknown setting "${key}" is ignored`);
-  });
-  return { settings: parsed.data, warnings };
+  const { settings = DEFAULT_SETTINGS, errors, warnings } = checkSettings(parseJsonc(file, text));
+  if (errors[0]) throw new ProblemError(errors[0]);
+  return { settings, warnings };
 }
 
-function locate(document: JsoncDocument, { issues: [issue], message }: z.ZodError): Problem {
-  if (!issue) return document.problemAt([], message);
-  const path = issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
-  const where = issue.path.length > 0 ? `${issue.path.join('.')}: ` : '';
-  return document.problemAt(path, where + issue.message);
+/** All that is wrong with a `config.json`. One error makes the file unusable. */
+export function checkSettings(source: Source): {
+  settings?: Settings;
+  errors: Problem[];
+  warnings: Problem[];
+} {
+  const { data: settings, error } = configSchema.safeParse(source.value);
+  const errors = error ? refusals(source, configSchema, error, describeIssue) : [];
+  const warnings: Problem[] = [];
+
+  const known = Object.keys(configSchema.shape);
+  for (const key of keysAt(source.value, []).filter((name) => !known.includes(name))) {
+    const meant = didYouMean(key, known);
+    const message = meant ? asking(`unknown setting "${key}"`, meant) : `unknown setting "${key}" is ignored`;
+    // A misspelt "permissions" must not pass for a setting of some later version.
+    const list = meant ? errors : warnings;
+    if (list.length < MOST_PROBLEMS) list.push(source.problemAt([key], message, { onKey: true, meant }));
+  }
+  return { settings, errors, warnings };
+}
+
+function describeIssue({ path, message }: z.core.$ZodIssue): string {
+  return path.length > 0 ? `${path.join('.')}: ${message}` : message;
 }
 
 /** Lays a project's settings over the user's. Rules only add up, so a project cannot lift a deny rule. */

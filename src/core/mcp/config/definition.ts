@@ -16,14 +16,31 @@ const namedTexts = z.preprocess(withoutNulls, z.record(z.string(), text));
 const scopes = z.union([z.string(), z.array(z.string()).transform((list) => list.join(' '))]);
 
 const oauthSchema = z.object({
-  clientId: z.string().optional(),
-  clientSecret: z.string().optional(),
-  clientMetadataUrl: z.string().optional(),
-  scopes: scopes.optional(),
-  callbackPort: z.int().min(1).max(65_535).optional(),
-  grantType: z.enum(['authorization_code', 'client_credentials']).optional(),
-  privateKey: z.string().optional(),
-  algorithm: z.string().optional(),
+  clientId: z
+    .string()
+    .optional()
+    .describe('The id of a client that you registered with the authorization server.'),
+  clientSecret: z
+    .string()
+    .optional()
+    .describe("That client's secret. Write `${env:NAME}` or `${input:id}` to keep it out of this file."),
+  clientMetadataUrl: z.string().optional().describe('The address of a client ID metadata document.'),
+  scopes: scopes.optional().describe('Scopes to request besides those that the server asks for.'),
+  callbackPort: z
+    .int()
+    .min(1)
+    .max(65_535)
+    .optional()
+    .describe('Makes the redirect address `http://localhost:PORT/callback`.'),
+  grantType: z
+    .enum(['authorization_code', 'client_credentials'])
+    .optional()
+    .describe('`client_credentials` signs in with no browser.'),
+  privateKey: z
+    .string()
+    .optional()
+    .describe("A PEM key that proves the client's identity, in place of a secret."),
+  algorithm: z.string().optional().describe('What `privateKey` signs with. The default is `RS256`.'),
 });
 
 export type OAuthSettings = z.infer<typeof oauthSchema>;
@@ -34,6 +51,7 @@ const cursorAuth = z
 
 const transportName = z
   .string()
+  .meta({ examples: ['stdio', 'http', 'sse'] })
   .transform((name) => name.replace(/^streamable[-_]?http$/i, 'http').replace(/^local$/, 'stdio'))
   .pipe(z.enum(['stdio', 'http', 'sse'], 'expected stdio, http or sse'));
 
@@ -45,28 +63,56 @@ const timeout = text
   .pipe(z.coerce.number<string>('expected a number').positive())
   .transform((value) => Math.min(value > LONGEST_TIMEOUT_SECONDS ? value : value * 1000, LONGEST_TIMER_MS));
 
+/** Read and explained, but not suggested. */
+function otherName(key: string): z.GlobalMeta {
+  return { description: `Another client's name for \`${key}\`.`, deprecated: true };
+}
+
 /** Keys that only other clients know, such as `autoApprove`, are dropped here and so can grant nothing. */
 const writtenSchema = z.object({
-  type: transportName.optional(),
-  command: z.string().min(1).optional(),
-  args: z.array(text).default([]),
-  env: namedTexts.default({}),
-  envFile: z.string().optional(),
-  cwd: z.string().optional(),
-  url: z.string().optional(),
-  serverUrl: z.string().optional(),
-  httpUrl: z.string().optional(),
-  headers: namedTexts.default({}),
-  oauth: oauthSchema.optional(),
-  auth: cursorAuth.optional().catch(undefined),
-  disabled: z.boolean().default(false),
-  enabled: z.boolean().default(true),
-  prefixToolNames: z.boolean().default(true),
-  unavailability: z.enum(['warn', 'fail']).default('warn'),
-  timeout: timeout.optional(),
+  type: transportName
+    .optional()
+    .describe('How to reach the server. Without it, a `url` is tried as `http` and then as `sse`.'),
+  command: z
+    .string()
+    .min(1)
+    .optional()
+    .describe('A program that speaks MCP on its standard input and output.'),
+  args: z.array(text).default([]).describe('The arguments of `command`.'),
+  env: namedTexts
+    .default({})
+    .describe("The program's environment variables. It inherits no key of yours: pass one as `${env:NAME}`."),
+  envFile: z
+    .string()
+    .optional()
+    .describe('A file of `NAME=value` lines for the program. `env` wins over it.'),
+  cwd: z.string().optional().describe('Where the program starts. The default is the workspace folder.'),
+  url: z.string().optional().describe('The address of a remote server.'),
+  serverUrl: z.string().optional().meta(otherName('url')),
+  httpUrl: z.string().optional().meta(otherName('url')),
+  headers: namedTexts
+    .default({})
+    .describe('Headers for a remote server. They go only to the origin of `url`.'),
+  oauth: oauthSchema.optional().describe('How to sign in, where Berth cannot register itself as a client.'),
+  auth: cursorAuth.optional().catch(undefined).meta(otherName('oauth')),
+  disabled: z.boolean().default(false).describe('`true` stops the server and takes its tools away.'),
+  enabled: z.boolean().default(true).describe('`false` is the same as `"disabled": true`.'),
+  prefixToolNames: z
+    .boolean()
+    .default(true)
+    .describe('`false` offers `query` in place of `db.query`. Permission rules then need the short name.'),
+  unavailability: z
+    .enum(['warn', 'fail'])
+    .default('warn')
+    .describe(
+      'When the server is down, `warn` lets a prompt go on without it and `fail` refuses the prompt.',
+    ),
+  timeout: timeout
+    .optional()
+    .describe(
+      'How long a call may go without progress: seconds up to 3600, milliseconds above that. The default is 120 seconds.',
+    ),
 });
-
-export const SERVER_KEYS = Object.keys(writtenSchema.shape);
 
 export interface Program {
   transport: 'stdio';
@@ -125,13 +171,28 @@ function endpointOf(written: z.infer<typeof writtenSchema>): Endpoint | string {
 export const inputSchema = z.preprocess(
   withoutNulls,
   z.object({
-    id: z.string(),
-    type: z.string().default('promptString'),
-    description: z.string().optional(),
-    default: text.optional(),
-    password: z.boolean().default(false),
-    options: z.array(z.union([text, z.object({ value: text }).transform(({ value }) => value)])).optional(),
+    id: z.string().describe('The name by which `${input:id}` uses the answer.'),
+    type: z
+      .string()
+      .default('promptString')
+      .describe('`promptString` asks for text, and `pickString` for one of `options`.'),
+    description: z.string().optional().describe('The question that you are asked.'),
+    default: text.optional().describe('The answer that is proposed.'),
+    password: z.boolean().default(false).describe('Hides the answer as you type it.'),
+    options: z
+      .array(z.union([text, z.object({ value: text }).transform(({ value }) => value)]))
+      .optional()
+      .describe('The answers to choose from.'),
   }),
 );
+
+const servers = z.record(z.string(), writtenSchema).optional();
+
+/** The file as a whole. It is read entry by entry, so that one bad server costs no other. */
+export const serverFileSchema = z.object({
+  mcpServers: servers.describe('MCP servers, by the name that goes before their tools.'),
+  servers: servers.describe('The same as `mcpServers`, as VS Code writes it.'),
+  inputs: z.array(inputSchema).optional().describe('Questions whose answers a server uses as `${input:id}`.'),
+});
 
 export type Input = z.infer<typeof inputSchema>;

@@ -1,0 +1,64 @@
+import type * as z from 'zod';
+import { didYouMean } from '../system/suggest.ts';
+import { Outline } from './outline.ts';
+import type { Problem } from './problem.ts';
+import { keysAt, type Path, type Source, valueAt } from './source.ts';
+
+type Issue = z.core.$ZodIssue;
+
+/** Finding a problem's place takes a pass over the file, and nobody reads more than these. */
+export const MOST_PROBLEMS = 100;
+
+/** What `schema` refused, each at its place and with the likely mend. */
+export function refusals(
+  source: Source,
+  schema: z.ZodType,
+  { issues }: z.ZodError,
+  describe: (issue: Issue) => string,
+): Problem[] {
+  return issues
+    .flatMap(narrowed)
+    .slice(0, MOST_PROBLEMS)
+    .map((issue) => {
+      const outline = Outline.of(schema).at(issue.path);
+      if (issue.code === 'unrecognized_keys') {
+        const [key = ''] = issue.keys;
+        const meant = didYouMean(key, outline.keys);
+        const message = describe({ ...issue, message: asking(`unknown key "${key}"`, meant) });
+        return source.problemAt([...issue.path, key], message, { onKey: true, meant });
+      }
+      const value = valueAt(source.value, issue.path);
+      const named = issue.code === 'custom' ? (issue.params?.meant as string | undefined) : undefined;
+      const near = issue.code === 'invalid_value' && typeof value === 'string';
+      return source.problemAt(issue.path, describe(issue), {
+        meant: near ? didYouMean(value, outline.words) : named,
+      });
+    });
+}
+
+/** One issue for each unknown key. Of a union, those of the one form that the value has the type of. */
+function narrowed(issue: Issue): Issue[] {
+  if (issue.code === 'unrecognized_keys') return issue.keys.map((key) => ({ ...issue, keys: [key] }));
+  if (issue.code !== 'invalid_union') return [issue];
+  const [form, other] = issue.errors.filter(
+    (inner) => !inner.some(({ code, path }) => code === 'invalid_type' && path.length === 0),
+  );
+  if (!form || other) return [issue];
+  return form.flatMap((inner) => narrowed({ ...inner, path: [...issue.path, ...inner.path] }));
+}
+
+/** For a schema that drops unknown keys: those at or under `path` that look like a slip, with what was meant. */
+export function slips(value: unknown, outline: Outline, path: Path = []): { path: Path; meant: string }[] {
+  const [present, known] = [keysAt(value, path), outline.at(path)];
+  if (known.isRecord) return [];
+  const absent = known.keys.filter((key) => !present.includes(key));
+  return present.flatMap((key) => {
+    if (known.allKeys.includes(key)) return slips(value, outline, [...path, key]);
+    const meant = didYouMean(key, absent);
+    return meant ? [{ path: [...path, key], meant }] : [];
+  });
+}
+
+export function asking(message: string, meant: string | undefined): string {
+  return meant ? `${message}; did you mean "${meant}"?` : message;
+}
