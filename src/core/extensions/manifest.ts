@@ -1,8 +1,10 @@
 import * as z from 'zod';
-import { ProblemError } from '../config/problem.ts';
+import { refusals } from '../config/issues.ts';
+import { type Problem, ProblemError } from '../config/problem.ts';
 import { recordOf } from '../config/record.ts';
+import type { Source } from '../config/source.ts';
 import { readUserFile } from '../config/user-file.ts';
-import { parseShape } from './shapes.ts';
+import { describeIssue } from './shapes.ts';
 import { parseToml } from './toml.ts';
 
 export const MANIFEST_FILE = 'extension.toml';
@@ -18,44 +20,77 @@ const name = z
 const on = z.boolean().default(true);
 
 // A line that is added at the end of the file lands in the last table. These two must not be lost that way.
-const notDisabled = z.literal(false, 'has no effect here; move it above the first [table]').optional();
-const noPin = z.never('has no effect here; move it under [run]').optional();
+const notDisabled = z
+  .literal(false, 'has no effect here; move it above the first [table]')
+  .optional()
+  .meta({ deprecated: true });
+const noPin = z.never('has no effect here; move it under [run]').optional().meta({ deprecated: true });
 
 // Unknown keys are dropped rather than refused, so that a manifest written for another host loads.
-const manifestSchema = z.object({
-  name,
-  version: z.string().min(1, 'must not be empty'),
-  protocol: z.int().positive().optional(),
-  hook_timeout_ms: z.int().positive().max(LONGEST_TIMER_MS).optional(),
-  disabled: z.boolean().default(false),
+export const manifestSchema = z.object({
+  name: name.describe('Up to 64 letters, digits, `_` or `-`. Its tools and commands appear as `name.tool`.'),
+  version: z.string().min(1, 'must not be empty').describe("The extension's own version: any text."),
+  protocol: z.int().positive().optional().describe('The version of the protocol that it was written for.'),
+  hook_timeout_ms: z
+    .int()
+    .positive()
+    .max(LONGEST_TIMER_MS)
+    .optional()
+    .describe('The time limit of all its hooks. The default is 60 s for a guard, and 5 s for other hooks.'),
+  disabled: z.boolean().default(false).describe('`true` lists the extension without running it.'),
   sha256: noPin,
-  run: z.object({
-    disabled: notDisabled,
-    command: z.string().min(1, 'must not be empty'),
-    args: z.array(z.string()).default([]),
-    env: recordOf(z.string(), 'expected a table').default({}),
-    sha256: z
-      .string()
-      .regex(/^[\da-f]{64}$/i, 'must be 64 hexadecimal digits')
-      .toLowerCase()
-      .optional(),
-  }),
-  resources: z.object({ skills: z.string().optional(), prompts: z.string().optional() }).optional(),
+  run: z
+    .object({
+      disabled: notDisabled,
+      command: z
+        .string()
+        .min(1, 'must not be empty')
+        .describe('The program: a name on `PATH`, or a path from this folder, where it runs.'),
+      args: z.array(z.string()).default([]).describe('The arguments of `command`.'),
+      env: recordOf(z.string(), 'expected a table')
+        .default({})
+        .describe('Its environment variables. It inherits no key of yours: pass one as `${env:NAME}`.'),
+      sha256: z
+        .string()
+        .regex(/^[\da-f]{64}$/i, 'must be 64 hexadecimal digits')
+        .toLowerCase()
+        .optional()
+        .describe('The hash that the binary of `command` must have at every start.'),
+    })
+    .describe('How to start the extension.'),
+  resources: z
+    .object({
+      skills: z.string().optional().describe('A folder of skills, from this one.'),
+      prompts: z.string().optional().describe('A folder of prompts, from this one.'),
+    })
+    .optional()
+    .describe('Files that the extension brings along.'),
   capabilities: z
     .object({
-      events: z.array(z.string()).default([]),
-      tools: on,
-      commands: on,
-      ui: on,
-      kv: on,
-      session: on,
-      bus: on,
-      providers: on,
-      exec: z.boolean().default(false),
+      events: z
+        .array(z.string())
+        .default([])
+        .describe(
+          'The only events that it may subscribe to. Name `tool_call` or `user_bash` to declare a guard, which blocks calls while it is broken.',
+        ),
+      tools: on.describe('Whether it may give the agent tools.'),
+      commands: on.describe('Whether it may add commands.'),
+      ui: on.describe('Whether it may ask questions, notify and show widgets.'),
+      kv: on.describe('Whether it may keep values between runs.'),
+      session: on.describe('Whether it may post in the chat and change its model.'),
+      bus: on.describe('Whether it may publish to other extensions.'),
+      providers: on.describe('Whether it may provide models.'),
+      exec: z
+        .boolean()
+        .default(false)
+        .describe(
+          'Whether it may ask Berth to run commands, which still pass the guards and permission rules.',
+        ),
       disabled: notDisabled,
       sha256: noPin,
     })
-    .prefault({}),
+    .prefault({})
+    .describe('What the extension may do.'),
 });
 
 export type Manifest = z.infer<typeof manifestSchema>;
@@ -67,10 +102,14 @@ export async function readManifest(
   const text = await readUserFile(file);
   if (text === undefined) return undefined;
   const toml = parseToml(file, text);
-  const manifest = parseShape(
-    manifestSchema,
-    toml.value,
-    (message, path) => new ProblemError({ file, line: toml.lineOf(path), message }),
-  );
-  return { manifest, nameLine: toml.lineOf(['name']) };
+  const { manifest, errors } = checkManifest(toml);
+  const atName = toml.problemAt(['name'], 'the manifest is invalid');
+  if (!manifest) throw new ProblemError(errors[0] ?? atName);
+  return { manifest, nameLine: atName.line };
+}
+
+/** The manifest, or else all that is wrong with it. */
+export function checkManifest(source: Source): { manifest?: Manifest; errors: Problem[] } {
+  const { data: manifest, error } = manifestSchema.safeParse(source.value, { reportInput: true });
+  return { manifest, errors: error ? refusals(source, manifestSchema, error, describeIssue) : [] };
 }

@@ -20,9 +20,14 @@ export function parseShape<T>(
 ): T {
   const parsed = schema.safeParse(value, { reportInput: true });
   if (parsed.success) return parsed.data;
-  const { path = [], message = '', input } = parsed.error.issues[0] ?? {};
+  const [issue] = parsed.error.issues;
+  throw refuse(issue ? describeIssue(issue) : parsed.error.message, issue?.path ?? []);
+}
+
+/** For a parse with `reportInput`. */
+export function describeIssue({ path, message, input }: z.core.$ZodIssue): string {
   const field = z.core.toDotPath(path);
   const cause = message.replace(/^Invalid input: /, '');
-  if (!field) throw refuse(cause, path);
-  throw refuse(input === undefined ? `${field} is missing` : `${field}: ${cause}`, path);
+  if (!field) return cause;
+  return input === undefined ? `${field} is missing` : `${field}: ${cause}`;
 }

@@ -1,27 +1,27 @@
 import { type AST, ParseError, parseTOML } from 'toml-eslint-parser';
-import { ProblemError } from '../config/problem.ts';
+import { ProblemError, type Span } from '../config/problem.ts';
+import { blankBom, type Path, type Place, type Source, sourceOf } from '../config/source.ts';
 import type { JsonObject } from '../json.ts';
 
-type Path = readonly PropertyKey[];
-
-export interface TomlDocument {
-  value: JsonObject;
-  /** The line of the value at `path` or, if there is none, of the table that should hold it. */
-  lineOf(path: Path): number;
-}
-
 /**
- * Throws a `ProblemError`. The parser's own conversion is of no use here: it forgets lines, and a
+ * Throws a `ProblemError`. The parser's own conversion is of no use here: it forgets places, and a
  * `[__proto__]` table makes it write to `Object.prototype`.
  */
-export function parseToml(file: string, text: string): TomlDocument {
-  const root = new Entry(1);
+export function parseToml(file: string, text: string): Source & { value: JsonObject } {
+  const root = new Entry({ value: { start: 0, end: 0 } });
   try {
-    for (const node of parseTOML(text.replace(/^\ufeff/, '')).body[0].body) root.add(node);
-    return { value: root.toTable(), lineOf: (path) => root.lineOf(path) };
+    for (const node of parseTOML(blankBom(text)).body[0].body) root.add(node);
+    const value = root.toTable();
+    return { ...sourceOf(file, text, value, (path) => root.placeOf(path)), value };
   } catch (error) {
     if (error instanceof ParseError) {
-      throw new ProblemError({ file, line: error.lineNumber, message: `invalid TOML: ${error.message}` });
+      const span = { start: error.index, end: error.index };
+      throw new ProblemError({
+        file,
+        line: error.lineNumber,
+        message: `invalid TOML: ${error.message}`,
+        span,
+      });
     }
     if (!(error instanceof RangeError)) throw error;
     // The parser ran out of stack, and does not say where.
@@ -35,26 +35,29 @@ function longestLine(text: string): number {
   return lengths.indexOf(lengths.reduce((a, b) => Math.max(a, b))) + 1;
 }
 
-/** A table, an array (its keys are numbers) or a plain value, with the line where it starts. */
+/** A table, an array (its keys are numbers) or a plain value, with where it is written. */
 class Entry {
   private readonly children = new Map<PropertyKey, Entry>();
   private leaf: unknown;
 
-  constructor(private readonly line: number) {}
+  constructor(private place: Place) {}
 
   add(node: AST.TOMLTable | AST.TOMLKeyValue): void {
-    const { line } = node.loc.start;
-    if (node.type === 'TOMLTable') {
-      const table = this.at(node.resolvedKey, line);
-      for (const pair of node.body) table.add(pair);
-    } else {
-      const path = node.key.keys.map((key) => (key.type === 'TOMLBare' ? key.name : key.value));
-      this.at(path, line).fill(node.value);
-    }
+    const { keys } = node.key;
+    const names = keys.map((key) => (key.type === 'TOMLBare' ? key.name : key.value));
+    const path = node.type === 'TOMLTable' ? node.resolvedKey : names;
+    let named = 0;
+    // The index in an array of tables is not written, and takes the place of the name before it.
+    const entry = path.reduce<Entry>((parent, step) => {
+      const key = spanOf(keys[typeof step === 'number' ? named - 1 : named++] ?? node);
+      return parent.child(step, { key, value: key });
+    }, this);
+    if (node.type === 'TOMLTable') for (const pair of node.body) entry.add(pair);
+    else entry.fill(node.value);
   }
 
-  lineOf([key, ...rest]: Path): number {
-    return (key === undefined ? undefined : this.children.get(key)?.lineOf(rest)) ?? this.line;
+  placeOf([key, ...rest]: Path): Place {
+    return (key === undefined ? undefined : this.children.get(key)?.placeOf(rest)) ?? this.place;
   }
 
   toTable(): JsonObject {
@@ -71,17 +74,20 @@ class Entry {
       for (const pair of node.body) this.add(pair);
     } else if (node.type === 'TOMLArray') {
       this.leaf = [];
-      node.elements.forEach((element, index) => this.at([index], element.loc.start.line).fill(element));
+      node.elements.forEach((element, index) => this.child(index, { value: spanOf(element) }).fill(element));
     } else {
       this.leaf = node.value;
+      this.place = { ...this.place, value: spanOf(node) };
     }
   }
 
-  private at(path: Path, line: number): Entry {
-    return path.reduce<Entry>((parent, key) => {
-      const child = parent.children.get(key) ?? new Entry(line);
-      parent.children.set(key, child);
-      return child;
-    }, this);
+  private child(key: PropertyKey, place: Place): Entry {
+    const child = this.children.get(key) ?? new Entry(place);
+    this.children.set(key, child);
+    return child;
   }
+}
+
+function spanOf({ range: [start, end] }: { range: [number, number] }): Span {
+  return { start, end };
 }

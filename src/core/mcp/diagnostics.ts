@@ -6,32 +6,46 @@ export interface Selection extends Pick<ProjectionInput, 'mcpToolOverrides'> {
   mcpTools: ToolLists;
 }
 
+export interface UnknownName {
+  name: string;
+  subject: string;
+  meant?: string;
+}
+
+export function unknownNamesIn(
+  input: ProjectionInput,
+  pool: ToolPool,
+  held: ReadonlySet<string>,
+): UnknownName[] {
+  const servers = [...pool.names, ...held];
+  const tools = pool.names.flatMap((server) =>
+    (pool.toolsOf(server) ?? []).map(({ name }) => qualifiedName({ server, name })),
+  );
+  const { unknownMcps, unknownMcpTools } = projectMcpTools(input, pool, new Map(), held).diagnostics;
+  return [
+    ...unknownMcps.map((name) => ({
+      name,
+      subject: `the MCP server "${name}", which is not configured`,
+      meant: didYouMean(name, servers) ?? tools.find((tool) => tool.endsWith(`.${name}`)),
+    })),
+    ...unknownMcpTools.map((name) => ({
+      name,
+      subject: `the tool "${name}", which no MCP server has`,
+      meant: didYouMean(name, tools),
+    })),
+  ];
+}
+
 /** Sentences on the names in the settings that match nothing. `held` are the servers that may not run. */
 export function describeUnknownNames(
   selection: Selection,
   pool: ToolPool,
   held: ReadonlySet<string>,
 ): string[] {
-  const servers = [...pool.names, ...held];
-  const tools = pool.names.flatMap((server) =>
-    (pool.toolsOf(server) ?? []).map(({ name }) => qualifiedName({ server, name })),
-  );
-  const unknownIn = (input: ProjectionInput): { subject: string; meant?: string }[] => {
-    const { unknownMcps, unknownMcpTools } = projectMcpTools(input, pool, new Map(), held).diagnostics;
-    return [
-      ...unknownMcps.map((name) => ({
-        subject: `the MCP server "${name}", which is not configured`,
-        meant: didYouMean(name, servers) ?? tools.find((tool) => tool.endsWith(`.${name}`)),
-      })),
-      ...unknownMcpTools.map((name) => ({
-        subject: `the tool "${name}", which no MCP server has`,
-        meant: didYouMean(name, tools),
-      })),
-    ];
-  };
+  const unknownIn = (input: ProjectionInput): UnknownName[] => unknownNamesIn(input, pool, held);
   const sentence =
     (setting: string) =>
-    ({ subject, meant }: { subject: string; meant?: string }) =>
+    ({ subject, meant }: UnknownName) =>
       `${setting} names ${subject}.${meant ? ` Did you mean "${meant}"?` : ''}`;
 
   const { mcpTools, mcpToolOverrides } = selection;

@@ -17,7 +17,7 @@ test.each([
 });
 
 test('a setting that is like no known one is ignored with a warning', () => {
-  expect(parseSettings('f', '{\n"colourScheme": 1}').warnings).toEqual([
+  expect(parseSettings('f', '{\n"colourScheme": 1}').warnings).toMatchObject([
     { file: 'f', line: 2, message: 'unknown setting "colourScheme" is ignored' },
   ]);
 });

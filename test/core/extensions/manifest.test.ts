@@ -85,7 +85,7 @@ describe('a manifest', () => {
     const piece = fc.constantFrom('a', '__proto__', '.', '=', '1', '"x"', '"', '[', ']', '{', '}', ',', '\n');
     const outcome = (text: string) => {
       try {
-        return parseToml('f', text).lineOf(['a']);
+        return parseToml('f', text).problemAt(['a'], '').line;
       } catch (error) {
         return error instanceof ProblemError ? error.problem.line : NaN;
       }

@@ -1,12 +1,21 @@
 import { join } from 'node:path';
 import type * as z from 'zod';
+import { asking, slips } from '../../config/issues.ts';
 import { type JsoncDocument, parseJsonc } from '../../config/jsonc.ts';
+import { Outline } from '../../config/outline.ts';
 import { projectScope } from '../../config/paths.ts';
 import { type Problem, ProblemError } from '../../config/problem.ts';
+import { type Focus, type Path, valueAt } from '../../config/source.ts';
 import { readUserFile } from '../../config/user-file.ts';
 import { isJsonObject, type JsonObject } from '../../json.ts';
 import { didYouMean } from '../../system/suggest.ts';
-import { type Input, inputSchema, SERVER_KEYS, type ServerDefinition, serverSchema } from './definition.ts';
+import {
+  type Input,
+  inputSchema,
+  type ServerDefinition,
+  serverFileSchema,
+  serverSchema,
+} from './definition.ts';
 import { referencesIn } from './variables.ts';
 
 export interface ServerFile {
@@ -69,8 +78,8 @@ export function parseServerFile(source: ServerFile, text: string): ParsedFile {
     Object.entries(objectAt(document, [section], root[section] ?? {})).map(([name, written]) => ({
       name,
       written,
-      at: (path: PropertyKey[], message: string) =>
-        document.problemAt([section, name, ...path], `server "${name}": ${message}`),
+      at: (path: Path, message: string, focus?: Focus) =>
+        document.problemAt([section, name, ...path], `server "${name}": ${message}`, focus),
     })),
   );
   const strays = Object.keys(root).filter((key) => !['inputs', '$schema', ...SECTIONS].includes(key));
@@ -79,7 +88,10 @@ export function parseServerFile(source: ServerFile, text: string): ParsedFile {
     problems: [
       ...entries.flatMap(misspeltKeys),
       ...(entries.length === 0 ? strays.slice(0, 1) : []).map((key) =>
-        document.problemAt([key], `"${key}" is ignored; servers go under "mcpServers" or "servers"`),
+        document.problemAt([key], `"${key}" is ignored; servers go under "mcpServers" or "servers"`, {
+          onKey: true,
+          meant: didYouMean(key, SECTIONS),
+        }),
       ),
     ],
   };
@@ -93,14 +105,19 @@ export function objectAt(document: JsoncDocument, path: string[], value: unknown
 interface Entry {
   name: string;
   written: unknown;
-  at: (path: PropertyKey[], message: string) => Problem;
+  at: (path: Path, message: string, focus?: Focus) => Problem;
 }
 
 function declare({ name, written, at }: Entry, known: Input[]): Omit<Declaration, keyof ServerFile> {
   const bare = { name, line: at([], '').line, inputs: [] };
   if (name.trim() === '') return { ...bare, problem: at([], 'it needs a name') };
   const { data: definition, error } = serverSchema.safeParse(written);
-  if (!definition) return { ...bare, problem: at(error.issues[0]?.path ?? [], describeIssue(error)) };
+  if (!definition) {
+    const path = error.issues[0]?.path ?? [];
+    const value = valueAt(written, path);
+    const meant = typeof value === 'string' ? didYouMean(value, serverOutline().at(path).words) : undefined;
+    return { ...bare, problem: at(path, describeIssue(error), { meant }) };
+  }
 
   const inputs: Input[] = [];
   for (const id of referencesIn(definition.endpoint, 'input')) {
@@ -117,11 +134,13 @@ function describeIssue({ issues: [issue], message }: z.ZodError): string {
 
 /** Other keys are taken to be another client's. */
 function misspeltKeys({ written, at }: Entry): Problem[] {
-  const unknown = Object.keys(isJsonObject(written) ? written : {}).filter(
-    (key) => !SERVER_KEYS.includes(key) && key !== 'dev',
-  );
-  return unknown.flatMap((key) => {
-    const meant = didYouMean(key, SERVER_KEYS);
-    return meant ? [at([key], `"${key}" is ignored; did you mean "${meant}"?`)] : [];
-  });
+  return slips(written, serverOutline())
+    .filter(({ path }) => path[0] !== 'dev')
+    .map(({ path, meant }) =>
+      at(path, asking(`"${String(path.at(-1))}" is ignored`, meant), { onKey: true, meant }),
+    );
+}
+
+function serverOutline(): Outline {
+  return Outline.of(serverFileSchema).at(['servers', '']);
 }

@@ -48,10 +48,12 @@ export function referencesIn(endpoint: Endpoint, kind: 'env' | 'input'): string[
 
 /** One pass, so that a value which looks like a reference stays as it is. Throws for one that has no value. */
 export function expandEndpoint(endpoint: Endpoint, variables: Variables): Endpoint {
-  return mapTexts(endpoint, (text) =>
-    text.replace(REFERENCE, (whole, ...groups: (string | undefined)[]) =>
-      valueOf(whole, referenceOf(groups), variables),
-    ),
+  return mapTexts(endpoint, (text) => expandText(text, variables));
+}
+
+export function expandText(text: string, variables: Variables): string {
+  return text.replace(REFERENCE, (whole, ...groups: (string | undefined)[]) =>
+    valueOf(whole, referenceOf(groups), variables),
   );
 }
 

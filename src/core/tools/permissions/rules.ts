@@ -8,7 +8,7 @@ export interface CommandRule {
 
 export type Rule = CommandRule | { kind: 'tool'; text: string };
 
-const BUILT_IN = new Set('read ls find grep write edit bash task tool_search diagnostics'.split(' '));
+export const BUILT_IN = new Set('read ls find grep write edit bash task tool_search diagnostics'.split(' '));
 const TOOL_GLOB = /^[^\s(),]+$/;
 const COMMAND_RULE = /^bash\((.*)\)$/s;
 const WORD = /(?:'[^']*'|"[^"]*"|[^\s'"])+/g;
@@ -25,11 +25,17 @@ export function parseRules(rules: Iterable<string>): Rule[] {
   return [...rules].map(parseRule).filter((rule) => typeof rule !== 'string');
 }
 
-function parseRule(text: string): Rule | string {
-  // Other agents write `Write` and `Bash(…)`. As a deny rule, that would deny nothing.
+/** The rule with a built-in tool's name spelt as Berth spells it, if it was not. */
+export function respelledRule(text: string): string | undefined {
   const name = text.replace(/\(.*/s, '');
   const meant = name.normalize('NFKC').toLowerCase().replace(/\.$/, '');
-  if (meant !== name && BUILT_IN.has(meant)) return `no tool is called ${name}; did you mean ${meant}?`;
+  return meant !== name && BUILT_IN.has(meant) ? meant + text.slice(name.length) : undefined;
+}
+
+function parseRule(text: string): Rule | string {
+  // Other agents write `Write` and `Bash(…)`. As a deny rule, that would deny nothing.
+  const meant = respelledRule(text);
+  if (meant) return `no tool is called ${text.split('(')[0]}; did you mean ${meant.split('(')[0]}?`;
 
   if (TOOL_GLOB.test(text)) return { kind: 'tool', text };
   const body = COMMAND_RULE.exec(text)?.[1];
