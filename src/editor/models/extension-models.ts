@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { ExtensionProvider } from '../../core/extensions/providers/provider.ts';
 import type { Runtime } from '../../core/runtime.ts';
 import { notify, plainLabel } from '../plain-text.ts';
+import { cancellable } from '../run/feedback.ts';
 import { askModelId, modelItems, pick } from './questions.ts';
 
 const TYPE_ID = 'Type a Model ID…';
@@ -30,9 +31,9 @@ export async function extensionSources({ providers }: Runtime): Promise<ModelSou
 
 async function chooseFrom(provider: ExtensionProvider): Promise<string | undefined> {
   const signedIn = await provider.isSignedIn();
-  const account = signedIn === undefined ? [] : [signedIn ? SIGN_OUT : SIGN_IN];
+  const account = signedIn === undefined ? [] : signedIn ? [SIGN_IN, SIGN_OUT] : [SIGN_IN];
   const models = modelItems(await provider.list());
-  const actions = [TYPE_ID, ...(signedIn ? [SIGN_IN] : []), ...account].map((action) => ({
+  const actions = [TYPE_ID, ...account].map((action) => ({
     label: `$(${action === TYPE_ID ? 'edit' : 'account'}) ${action}`,
     action,
     alwaysShow: true,
@@ -43,24 +44,11 @@ async function chooseFrom(provider: ExtensionProvider): Promise<string | undefin
   );
   if (!chosen || 'id' in chosen) return chosen?.id;
   if (chosen.action === TYPE_ID) return askModelId();
-  if (chosen.action === SIGN_IN) return (await signIn(provider)) ? chooseFrom(provider) : undefined;
+  if (chosen.action === SIGN_IN) {
+    const signIn = (signal: AbortSignal): Promise<boolean> => provider.signIn(signal).then(() => true);
+    return (await cancellable(`the sign-in to ${provider.name}`, signIn)) ? chooseFrom(provider) : undefined;
+  }
   await provider.signOut();
   void notify('info', `Signed out of ${provider.name}.`);
   return undefined;
-}
-
-/** False if the user cancelled. */
-async function signIn(provider: ExtensionProvider): Promise<boolean> {
-  const title = plainLabel(`Signing in to ${provider.name}…`);
-  const cancelled = new AbortController();
-  await vscode.window.withProgress(
-    { location: vscode.ProgressLocation.Notification, title, cancellable: true },
-    async (_, token) => {
-      token.onCancellationRequested(() => cancelled.abort());
-      await provider.signIn(cancelled.signal).catch((error: unknown) => {
-        if (!cancelled.signal.aborted) throw error;
-      });
-    },
-  );
-  return !cancelled.signal.aborted;
 }
