@@ -64,7 +64,8 @@ async function parseFrontMatter(file: string, text: string): Promise<z.infer<typ
     .replaceAll('\u00a0', ' ')
     .replace(LOOSE_VALUE, (value) => JSON.stringify(value.trim()));
 
-  const { parseDocument } = await import('yaml');
+  // The package is CommonJS, so a bundle gives it no named exports.
+  const { parseDocument } = (await import('yaml')).default;
   // With this schema every value stays text, so a skill may be called 2024 or true.
   const document = parseDocument(yaml, { schema: 'failsafe', prettyErrors: false });
   const [error] = document.errors;
