@@ -2,17 +2,20 @@ import { existsSync, type FSWatcher, watch } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import * as vscode from 'vscode';
+import { Reloader } from '../core/authoring/reloader.ts';
 import { configFile, projectScope } from '../core/config/paths.ts';
 import type { Runtime } from '../core/runtime.ts';
 import { isInside } from '../core/system/files.ts';
+import { reportReload } from './authoring/reloads.ts';
 import { reportFailure } from './plain-text.ts';
 
 /** A branch switch changes many files at once. */
 const SETTLE_MS = 300;
 
-/** Refreshes the runtime when the open folders or Berth's files may have changed. */
+/** Refreshes the runtime when the open folders or Berth's files may have changed, and reloads what was edited. */
 export class WorkspaceWatcher implements vscode.Disposable {
   private readonly subscriptions: vscode.Disposable;
+  private readonly reloader: Reloader;
   private folderWatchers: FSWatcher[] = [];
   private timer: NodeJS.Timeout | undefined;
   private disposed = false;
@@ -21,6 +24,7 @@ export class WorkspaceWatcher implements vscode.Disposable {
     private readonly runtime: Runtime,
     private readonly onRefreshed: () => void,
   ) {
+    this.reloader = new Reloader(runtime.extensions);
     // A plain pattern shares the watcher that VS Code already runs on the workspace.
     const files = vscode.workspace.createFileSystemWatcher('**');
     this.subscriptions = vscode.Disposable.from(
@@ -29,8 +33,9 @@ export class WorkspaceWatcher implements vscode.Disposable {
         event((uri) => this.changed(this.realPath(uri))),
       ),
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.schedule()),
-      // These two catch the workspace files that the arguments of an extension or a server name.
-      vscode.workspace.onDidSaveTextDocument(() => this.schedule()),
+      { dispose: runtime.onChange(() => this.reloader.isBehind && this.schedule()) },
+      // These two also catch the workspace files that the arguments of an extension or a server name.
+      vscode.workspace.onDidSaveTextDocument(({ uri }) => this.saved(uri)),
       vscode.window.onDidChangeWindowState(({ focused }) => focused && this.schedule()),
     );
     this.schedule();
@@ -41,6 +46,11 @@ export class WorkspaceWatcher implements vscode.Disposable {
     clearTimeout(this.timer);
     this.subscriptions.dispose();
     for (const watcher of this.folderWatchers) watcher.close();
+  }
+
+  private saved(uri: vscode.Uri): void {
+    this.reloader.saved(uri.fsPath);
+    this.schedule();
   }
 
   /** A folder that is deleted or moved gets one event, and what was in it none. */
@@ -60,14 +70,16 @@ export class WorkspaceWatcher implements vscode.Disposable {
     const watched = this.paths().join();
     await this.watchFolders();
     await this.runtime.refresh();
-    if (this.paths().join() !== watched) this.schedule();
     this.onRefreshed();
+    for (const reload of await this.reloader.catchUp()) reportReload(this.runtime, reload);
+    if (this.paths().join() !== watched) this.schedule();
   }
 
   private paths(): string[] {
     const { config, workspace, extensionLocations, mcp } = this.runtime;
     const configs = workspace.folders.map((folder) => configFile(projectScope(folder)));
-    return [config.userFile, ...configs, ...mcp.files, ...extensionLocations.map(({ path }) => path)];
+    const extensions = [...extensionLocations.map(({ path }) => path), ...this.reloader.programs];
+    return [config.userFile, ...configs, ...mcp.files, ...extensions];
   }
 
   private realPath(uri: vscode.Uri): string {

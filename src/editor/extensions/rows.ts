@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
+import { mayDevelop } from '../../core/authoring/developing.ts';
 import { inactiveHooks } from '../../core/claude/choice.ts';
 import type { ProjectConfig } from '../../core/config/configuration.ts';
 import { describeProblem, type Problem } from '../../core/config/problem.ts';
@@ -72,9 +73,15 @@ export function rowsOf(runtime: Runtime): Row[] {
     return folder ? folder.name : 'project';
   };
   return [
-    ...extensions.entries.map((entry) =>
-      extensionRow(entry, entry.scope === 'user' ? 'user' : placeOf(entry.dir), descriptions, inactive),
-    ),
+    ...extensions.entries.map((entry) => {
+      const row = extensionRow(
+        entry,
+        entry.scope === 'user' ? 'user' : placeOf(entry.dir),
+        descriptions,
+        inactive,
+      );
+      return withDevelopment(row, entry, extensions.developing.has(entry.dir));
+    }),
     ...config.projects.map((project) => settingsRow(project, placeOf(project.file))),
     ...config.problems.map((problem) => ({ ...problemRow(problem), needsAttention: true })),
   ];
@@ -109,6 +116,14 @@ function extensionRow(
       ...offerRows(entry, descriptions, inactive),
     ],
   };
+}
+
+function withDevelopment(row: Row, entry: ExtensionEntry, isDeveloped: boolean): Row {
+  const { description, traits = [] } = row;
+  if (isDeveloped)
+    return { ...row, description: `developing · ${description}`, traits: [...traits, 'developed'] };
+  const isOffered = mayDevelop(entry) || entry.state === 'waiting-approval';
+  return isOffered ? { ...row, traits: [...traits, 'developable'] } : row;
 }
 
 function offerRows(

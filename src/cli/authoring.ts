@@ -1,0 +1,24 @@
+import { Shelf } from '../core/authoring/install/shelf.ts';
+import { berthHome, projectScope } from '../core/config/paths.ts';
+import { realPath } from '../core/tools/real-path.ts';
+import { note } from './output.ts';
+import { confirm, converse, hasTerminal } from './terminal.ts';
+
+export async function shelfFor({ project }: { project?: boolean }): Promise<Shelf> {
+  const home = berthHome(process.env);
+  // In the user's home folder, `.berth` is their own scope and no project's.
+  const isProject = project && projectScope(process.cwd()) !== (await realPath(home));
+  return new Shelf(home, isProject ? process.cwd() : undefined);
+}
+
+/** With no terminal to ask on, only `--yes` agrees. */
+export async function agreed(
+  question: string,
+  { yes }: { yes?: boolean },
+  signal: AbortSignal,
+): Promise<boolean> {
+  if (yes) return true;
+  if (hasTerminal) return (await converse(signal, (ask) => confirm(ask, question))) === true;
+  note('There is no terminal to ask on. To go ahead, add --yes.');
+  return false;
+}

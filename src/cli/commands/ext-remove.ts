@@ -1,0 +1,42 @@
+import { planRemoval } from '../../core/authoring/install/remove.ts';
+import { agreed, shelfFor } from '../authoring.ts';
+import { defineCommand, Exit, UsageError } from '../command.ts';
+import { interruptible } from '../interruptible.ts';
+import { note, print, warn } from '../output.ts';
+
+export const extRemove = defineCommand({
+  usage: 'ext remove NAME',
+  summary: 'Delete an extension',
+  details: 'It asks first if this may be the only copy of its files.',
+  arity: [1, 1],
+  options: {
+    project: { type: 'boolean', help: "Take it from this folder's .berth/extensions, not from your own" },
+    yes: { type: 'boolean', help: 'Delete it even if this may be the only copy' },
+  },
+  run: ([name = ''], flags) =>
+    interruptible(async (signal) => {
+      const shelf = await shelfFor(flags);
+      const dir = await shelf.find(name);
+      if (!dir) {
+        const elsewhere = await (await shelfFor({ project: !flags.project })).find(name);
+        const hint = elsewhere
+          ? ` For the one in ${elsewhere}, ${flags.project ? 'leave out' : 'add'} --project.`
+          : '';
+        throw new UsageError(`There is no extension called "${name}" in ${shelf.path}.${hint}`);
+      }
+
+      const removal = await planRemoval(shelf, dir, warn);
+      if (removal.loss) {
+        note(`This deletes ${dir} for good. ${removal.loss}`);
+        if (!(await agreed('Delete it?', flags, signal))) {
+          note('Nothing was removed.');
+          return Exit.failed;
+        }
+      }
+      signal.throwIfAborted();
+      await removal.carryOut();
+      print(`Removed ${dir}`);
+      if (removal.kept) note(`Its source is still at ${removal.kept}`);
+      return Exit.ok;
+    }),
+});

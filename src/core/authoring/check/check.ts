@@ -1,0 +1,118 @@
+import { join } from 'node:path';
+import { ConfigError, ProblemError } from '../../config/problem.ts';
+import { referencedVariables } from '../../config/variables.ts';
+import { launch } from '../../extensions/launch.ts';
+import { type Manifest, MANIFEST_FILE, readManifest } from '../../extensions/manifest.ts';
+import type { Results } from '../../extensions/protocol.ts';
+import { TIME_LIMITS } from '../../extensions/time-limits.ts';
+import { safeErrorText } from '../../system/errors.ts';
+import { plural } from '../../system/text.ts';
+import { failure, type Finding, ok, warning } from './finding.ts';
+import {
+  describeFault,
+  END_OF_INPUT,
+  PING,
+  type Probe,
+  runProbe,
+  SHUTDOWN,
+  toolCallProbe,
+  UNKNOWN_METHODS,
+} from './probes.ts';
+import { judgeHandshake } from './registrations.ts';
+import { Death, Silence, Specimen } from './specimen.ts';
+
+export interface CheckOptions {
+  /** What the extension is told is the workspace. */
+  workspace: string;
+  signal: AbortSignal;
+  /** For each answer after the handshake. */
+  limitMs?: number;
+}
+
+/** Runs the extension in `dir` as the host would, and yields each finding as it is made. */
+export async function* checkExtension(
+  dir: string,
+  options: CheckOptions,
+): AsyncGenerator<Finding, void, void> {
+  const read = await readManifest(join(dir, MANIFEST_FILE)).catch((error: unknown) => {
+    if (error instanceof ProblemError) return error;
+    throw error;
+  });
+  if (!read) throw new ConfigError(`There is no ${MANIFEST_FILE} in ${dir}.`);
+  if (read instanceof ProblemError) return yield failure('manifest', read.message, 'Correct that line.');
+  yield* judgeManifest(read.manifest);
+
+  const specimens: Specimen[] = [];
+  try {
+    for await (const finding of examine(dir, read.manifest, options, specimens)) {
+      options.signal.throwIfAborted();
+      yield finding;
+    }
+  } finally {
+    await Promise.all(specimens.map((specimen) => specimen.kill()));
+  }
+  const faults = new Map(specimens.flatMap(({ frames }) => [...frames.faults]));
+  const count = specimens.reduce((sum, { frames }) => sum + frames.count, 0);
+  if (faults.size > 0) yield* faults.values();
+  else if (count > 0) yield ok('frames', `${plural(count, 'frame')}, each a valid message`);
+}
+
+function* judgeManifest({ name, version, disabled, run }: Manifest): Generator<Finding> {
+  yield ok('manifest', `${name} ${version}`);
+  if (disabled) yield warning('manifest', 'Berth will not start it', 'Remove "disabled = true".');
+  for (const variable of new Set(Object.values(run.env).flatMap(referencedVariables))) {
+    if (process.env[variable] === undefined)
+      yield warning('manifest', `${variable} is not set, so it is passed as empty`, `Set ${variable}.`);
+  }
+}
+
+/** Each probe that fails, or ends the process, leaves the next a new one: no fault is blamed twice. */
+async function* examine(
+  dir: string,
+  manifest: Manifest,
+  { workspace, signal, limitMs = TIME_LIMITS.shutdown }: CheckOptions,
+  specimens: Specimen[],
+): AsyncGenerator<Finding, void, void> {
+  const start = async (): Promise<[Specimen, Results['initialize']]> => {
+    await specimens.at(-1)?.kill();
+    const specimen = new Specimen(await launch(manifest.run, dir), manifest, signal);
+    specimens.push(specimen);
+    return [specimen, await specimen.handshake(workspace, TIME_LIMITS.handshake)];
+  };
+  try {
+    const [first, reply] = await start();
+    yield* judgeHandshake(reply, manifest);
+    let specimen: Specimen | undefined = first;
+    for (const probe of probesFor(reply)) {
+      specimen ??= (await start())[0];
+      const finding = await runProbe(probe, specimen, limitMs);
+      yield finding;
+      if (finding.verdict === 'failure' || probe === SHUTDOWN) specimen = undefined;
+    }
+  } catch (error) {
+    const cure =
+      'Correct [run] in the manifest. A script needs its executable bit, or an interpreter as the command.';
+    yield specimens.length === 0
+      ? failure('start', safeErrorText(error), cure)
+      : failure('handshake', describeFault(error), handshakeCure(error));
+  }
+}
+
+function probesFor({ registrations: { hooks = [] } = {} }: Results['initialize']): Probe[] {
+  const isAsked = hooks.length === 0 || hooks.includes('tool_call');
+  return [
+    PING,
+    UNKNOWN_METHODS,
+    ...(isAsked ? [toolCallProbe(hooks.length > 0)] : []),
+    SHUTDOWN,
+    END_OF_INPUT,
+  ];
+}
+
+function handshakeCure(error: unknown): string {
+  if (error instanceof Death)
+    return 'Mend what its output names. It has to keep running, and read stdin line by line.';
+  if (error instanceof Silence)
+    return 'Answer as soon as a line arrives, end the answer with a newline, and flush stdout (in Python, flush=True).';
+  return 'Answer initialize with {"protocol_version": 1, "extension": {"name", "version"}, "registrations": {…}}.';
+}

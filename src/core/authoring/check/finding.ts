@@ -1,0 +1,20 @@
+/** The outcome of one check. A warning is something that Berth puts up with. */
+export type Finding =
+  | { verdict: 'ok'; subject: string; text: string }
+  | { verdict: 'warning' | 'failure'; subject: string; text: string; cure: string };
+
+export const ok = (subject: string, text: string): Finding => ({ verdict: 'ok', subject, text });
+
+export const warning = (subject: string, text: string, cure: string): Finding => ({
+  verdict: 'warning',
+  subject,
+  text,
+  cure,
+});
+
+export const failure = (subject: string, text: string, cure: string): Finding => ({
+  verdict: 'failure',
+  subject,
+  text,
+  cure,
+});

@@ -1,0 +1,99 @@
+// What the host does to every extension sooner or later.
+import { contextFor, newEpoch } from '../../extensions/epoch.ts';
+import { RESULTS } from '../../extensions/protocol.ts';
+import { ErrorCode, RpcError } from '../../extensions/rpc-error.ts';
+import { parseShape } from '../../extensions/shapes.ts';
+import { describeExit } from '../../system/child.ts';
+import { safeErrorText } from '../../system/errors.ts';
+import { failure, type Finding, ok, warning } from './finding.ts';
+import { Malformed, type Specimen } from './specimen.ts';
+
+export interface Probe {
+  subject: string;
+  /** What to do if `run` throws. */
+  cure: string;
+  /** Resolves to what it saw, if all is well. */
+  run(specimen: Specimen, limitMs: number): Promise<string | Finding>;
+}
+
+const isUnknownMethod = (error: unknown): boolean =>
+  error instanceof RpcError && error.code === ErrorCode.MethodNotFound;
+
+export const PING: Probe = {
+  subject: 'ping',
+  cure: 'Answer ping with "result": {}. Berth pings an idle extension, and kills one that misses two.',
+  run: (specimen, limitMs) => specimen.ask('ping', {}, limitMs).then(() => 'answered'),
+};
+
+export const UNKNOWN_METHODS: Probe = {
+  subject: 'unknown methods',
+  cure: 'Answer a request that you do not know with the error -32601, and ignore such a notification.',
+  async run(specimen, limitMs) {
+    specimen.tell('check/unknown_notification', {});
+    try {
+      await specimen.ask('check/unknown_request', {}, limitMs);
+    } catch (error) {
+      if (isUnknownMethod(error)) return 'refused with -32601';
+      if (!(error instanceof RpcError)) throw error;
+      return warning(this.subject, `refused with ${error.code}, which Berth takes for a fault`, this.cure);
+    }
+    return warning(this.subject, 'it reports success for a method that does not exist', this.cure);
+  },
+};
+
+/** A wrong answer to this hook blocks every tool call, even from an extension that never meant to guard. */
+export function toolCallProbe(listed: boolean): Probe {
+  return {
+    subject: 'tool_call hook',
+    cure: listed
+      ? 'Answer hook with {"action": "continue"} or {"action": "block", "reason": "…"}. Until then every tool call is blocked.'
+      : 'An extension that lists no hooks is sent all of them. Answer hook with the error -32601, or every tool call is blocked.',
+    async run(specimen, limitMs) {
+      const input = { tool: 'read', arguments: { path: 'README.md' } };
+      const params = { hook: 'tool_call', context: contextFor(newEpoch(), 'hook'), input };
+      try {
+        const reply = await specimen.ask('hook', params, limitMs);
+        const { action } = parseShape(RESULTS.hook, reply, (fault) => new Malformed(fault));
+        return `answers "${action}" to a call of read`;
+      } catch (error) {
+        if (!listed && isUnknownMethod(error)) return 'has none';
+        if (!(error instanceof RpcError) || error.code === ErrorCode.MethodNotFound) throw error;
+        const cure =
+          'Unless that is only because a check offers no UI and runs no commands, mend the error: it blocks the call.';
+        const isOurs = error.code === ErrorCode.NoUI || /during a check/.test(error.message);
+        return (isOurs ? warning : failure)(this.subject, describeFault(error), isOurs ? cure : this.cure);
+      }
+    },
+  };
+}
+
+export const SHUTDOWN: Probe = {
+  subject: 'shutdown',
+  cure: 'Answer shutdown with "result": {}, then exit. Otherwise each reload waits, and then kills the process.',
+  async run(specimen, limitMs) {
+    await specimen.ask('shutdown', {}, limitMs);
+    const exit = await specimen.closeInput(limitMs);
+    if (exit.code === 0) return 'answered, and exited';
+    return warning(this.subject, `it ${describeExit(exit)}`, 'Exit with 0 after a shutdown.');
+  },
+};
+
+export const END_OF_INPUT: Probe = {
+  subject: 'end of stdin',
+  cure: 'Exit when stdin ends, even with timers or sockets open. It is the only notice that you get if the host dies.',
+  run: (specimen, limitMs) => specimen.closeInput(limitMs).then(() => 'exited'),
+};
+
+export async function runProbe(probe: Probe, specimen: Specimen, limitMs: number): Promise<Finding> {
+  try {
+    const seen = await probe.run(specimen, limitMs);
+    return typeof seen === 'string' ? ok(probe.subject, seen) : seen;
+  } catch (error) {
+    return failure(probe.subject, describeFault(error), probe.cure);
+  }
+}
+
+export function describeFault(error: unknown): string {
+  if (error instanceof RpcError) return `it answered with the error ${error.code}: ${error.message}`;
+  return error instanceof Malformed ? `its reply is malformed: ${error.message}` : safeErrorText(error);
+}

@@ -1,0 +1,81 @@
+// What a well-formed handshake can still get wrong.
+import {
+  declaredGuardHooks,
+  hookFailClosed,
+  hooksNamed,
+  hookTypeFromName,
+} from '../../extensions/hook-policy.ts';
+import type { Manifest } from '../../extensions/manifest.ts';
+import { PROTOCOL_VERSION, type Results } from '../../extensions/protocol.ts';
+import { plural } from '../../system/text.ts';
+import { failure, type Finding, ok, warning } from './finding.ts';
+
+const SUBJECT = 'handshake';
+
+export function judgeHandshake(reply: Results['initialize'], manifest: Manifest): Finding[] {
+  const { tools = [], commands = [], hooks = [] } = reply.registrations ?? {};
+  const counts = [
+    plural(tools.length, 'tool'),
+    plural(commands.length, 'command'),
+    plural(hooks.length, 'hook'),
+  ];
+  const faults = [
+    ...identityFaults(reply, manifest),
+    ...offerFaults(reply, manifest),
+    ...hookFaults(reply, manifest),
+  ];
+  return [ok(SUBJECT, `registers ${counts.join(', ')}`), ...faults];
+}
+
+function* identityFaults(reply: Results['initialize'], { name }: Manifest): Generator<Finding> {
+  if (reply.protocol_version > PROTOCOL_VERSION) {
+    const text = `it answers with protocol_version ${reply.protocol_version}, but was offered ${PROTOCOL_VERSION}`;
+    yield warning(SUBJECT, text, "Answer with the lower of the host's version and your own.");
+  }
+  if (reply.extension.name !== name) {
+    const text = `it calls itself "${reply.extension.name}", but Berth goes by the manifest's "${name}"`;
+    yield warning(SUBJECT, text, 'Use the same name in both.');
+  }
+}
+
+function* offerFaults({ registrations = {} }: Results['initialize'], manifest: Manifest): Generator<Finding> {
+  for (const kind of ['tools', 'commands'] as const) {
+    const names = (registrations[kind] ?? []).map(({ name }) => name);
+    if (names.length > 0 && !manifest.capabilities[kind])
+      yield failure(SUBJECT, `its ${kind} are ignored`, `Remove "${kind} = false" from [capabilities].`);
+    for (const name of new Set(names.filter((each, index) => names.indexOf(each) !== index)))
+      yield failure(SUBJECT, `two ${kind} are called "${name}", and the first is lost`, 'Rename one.');
+  }
+  for (const { name, parameters } of registrations.tools ?? []) {
+    if (parameters.type === undefined || [parameters.type].flat().includes('object')) continue;
+    const text = `the parameters of the tool "${name}" do not describe an object, which arguments always are`;
+    yield failure(SUBJECT, text, 'Use a JSON Schema of the form {"type": "object", "properties": {…}}.');
+  }
+  for (const { key, command } of registrations.shortcuts ?? []) {
+    if (registrations.commands?.some(({ name }) => name === command)) continue;
+    const text = `the shortcut ${key} runs "${command}", which is not one of its commands`;
+    yield warning(SUBJECT, text, 'Register that command, or correct the name.');
+  }
+}
+
+function* hookFaults({ registrations = {} }: Results['initialize'], manifest: Manifest): Generator<Finding> {
+  const { hooks = [], subscriptions = [] } = registrations;
+  const { events } = manifest.capabilities;
+  for (const hook of hooks.filter((name) => !hookTypeFromName(name))) {
+    const cure = 'Correct the name: a guard uses tool_call. An event belongs in subscriptions.';
+    yield failure(SUBJECT, `there is no hook called "${hook}", so it is never asked`, cure);
+  }
+  for (const event of subscriptions.filter((name) => events.length > 0 && !events.includes(name))) {
+    const text = `it subscribes to "${event}", which its manifest does not allow, so it never hears of it`;
+    yield failure(SUBJECT, text, `Add "${event}" to events under [capabilities].`);
+  }
+  if (declaredGuardHooks(manifest).length > 0) return;
+  for (const hook of hooksNamed(hooks).filter(hookFailClosed).slice(0, 1)) {
+    const text = `only its handshake says that it guards ${hook}, so calls go unguarded if its very first start fails`;
+    yield warning(
+      SUBJECT,
+      text,
+      `Add "${hook}" to events under [capabilities], with any events that it uses.`,
+    );
+  }
+}

@@ -1,0 +1,91 @@
+import { chmod, mkdtemp, realpath, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { ConfigError, describeProblem, ProblemError } from '../../config/problem.ts';
+import { type Manifest, MANIFEST_FILE, readManifest } from '../../extensions/manifest.ts';
+import type { Environment } from '../../system/child.ts';
+import { digestOf, requireSelfContained } from './contents.ts';
+import { fetchSource } from './fetch.ts';
+import { addDependencies, installWithScripts, readNeeds } from './npm.ts';
+import type { Offer } from './offer.ts';
+import type { Bench } from './program.ts';
+import { type Receipt, Receipts } from './receipts.ts';
+import type { Shelf } from './shelf.ts';
+import { describeSource, type Source } from './source.ts';
+
+export interface InstallOptions {
+  shelf: Shelf;
+  env: Environment;
+  signal: AbortSignal;
+  warn: (message: string) => void;
+  /** Shows what will run. `undefined` declines. */
+  consent(offer: Offer): Promise<{ runScripts: boolean } | undefined>;
+}
+
+/** Resolves to what was installed, or `undefined` if the user declined. Only success leaves any file behind. */
+export async function installExtension(source: Source, options: InstallOptions): Promise<Offer | undefined> {
+  await options.shelf.requireInPlace();
+  const scratch = await realpath(await mkdtemp(join(tmpdir(), 'berth-install-')));
+  try {
+    return await install(source, options, { scratch, env: options.env, signal: options.signal });
+  } finally {
+    await rm(scratch, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+async function install(source: Source, options: InstallOptions, bench: Bench): Promise<Offer | undefined> {
+  const { shelf, signal, warn } = options;
+  // A link could go out and come back in by a name that its author knew, and lead elsewhere once moved.
+  const files = await mkdtemp(join(bench.scratch, 'files-'));
+  await fetchSource(source, files, bench);
+  await requireSelfContained(files);
+  const manifest = await manifestIn(files, source);
+  const dir = await shelf.vacancy(manifest.name);
+  const original = await originalOf(source, files);
+  const offer = {
+    source: describeSource(source),
+    manifest,
+    needs: await readNeeds(files),
+    files,
+    dir,
+    shelf,
+  };
+
+  const consent = await options.consent(offer);
+  signal.throwIfAborted();
+  if (!consent) return undefined;
+
+  await (consent.runScripts ? installWithScripts(files, bench) : addDependencies(files, offer.needs, bench));
+  await requireSelfContained(files);
+  if (JSON.stringify(await manifestIn(files, source)) !== JSON.stringify(manifest))
+    throw new Error(`Its ${MANIFEST_FILE} changed after it was shown, so nothing was installed.`);
+  await chmod(files, 0o755);
+  const digest = await digestOf(files);
+  await shelf.put(files, manifest.name, signal);
+  await new Receipts(shelf.home, warn)
+    .set(dir, { source: offer.source, digest, original })
+    .catch(async (error: unknown) => {
+      await rm(dir, { recursive: true });
+      throw error;
+    });
+  return offer;
+}
+
+async function manifestIn(files: string, source: Source): Promise<Manifest> {
+  const read = await readManifest(join(files, MANIFEST_FILE)).catch((error: unknown) => {
+    if (!(error instanceof ProblemError)) throw error;
+    throw new ConfigError(
+      `In ${describeSource(source)}, ${describeProblem({ ...error.problem, file: MANIFEST_FILE })}`,
+    );
+  });
+  if (!read) throw new ConfigError(`There is no ${MANIFEST_FILE} at the top of ${describeSource(source)}.`);
+  return read.manifest;
+}
+
+async function originalOf(source: Source, files: string): Promise<Receipt['original']> {
+  if (source.kind === 'npm') return undefined;
+  if (source.kind === 'git')
+    return source.url.startsWith('file:') ? { path: fileURLToPath(source.url) } : undefined;
+  return { path: source.path, digest: source.kind === 'folder' ? await digestOf(files) : undefined };
+}

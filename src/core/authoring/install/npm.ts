@@ -1,0 +1,90 @@
+import { existsSync } from 'node:fs';
+import { mkdtemp, readdir, rename, writeFile } from 'node:fs/promises';
+import { devNull } from 'node:os';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { ConfigError } from '../../config/problem.ts';
+import { readUserFile } from '../../config/user-file.ts';
+import { parseShape } from '../../extensions/shapes.ts';
+import { safeErrorText } from '../../system/errors.ts';
+import { type Bench, runProgram } from './program.ts';
+
+/** What an extension's package.json asks of whoever installs it. */
+export interface NpmNeeds {
+  /** Empty if it brings its own node_modules. */
+  dependencies: Record<string, string>;
+  scripts: [name: string, command: string][];
+}
+
+const INSTALL_SCRIPTS = [
+  'preinstall',
+  'install',
+  'postinstall',
+  'prepublish',
+  'preprepare',
+  'prepare',
+  'postprepare',
+];
+/** An older npm runs the `prepare` script of a dependency even when told to run none. */
+const FIRST_OBEDIENT_NPM = 11;
+const QUIET = ['--no-audit', '--no-fund', '--no-update-notifier', '--loglevel=error', '--logs-max=0'];
+
+const texts = z.record(z.string(), z.string()).default({});
+const packageSchema = z.object({ dependencies: texts, scripts: texts });
+
+export async function readNeeds(dir: string): Promise<NpmNeeds> {
+  const text = (await readUserFile(join(dir, 'package.json'))) ?? '{}';
+  try {
+    const { dependencies, scripts } = parseShape(
+      packageSchema,
+      JSON.parse(text),
+      (fault) => new Error(fault),
+    );
+    return {
+      dependencies: existsSync(join(dir, 'node_modules')) ? {} : dependencies,
+      scripts: Object.entries(scripts).filter(([name]) => INSTALL_SCRIPTS.includes(name)),
+    };
+  } catch (error) {
+    throw new ConfigError(`Its package.json cannot be read: ${safeErrorText(error)}`);
+  }
+}
+
+/** Downloads a package from the user's registry. Resolves to the path of its tarball. */
+export async function packPackage(spec: string, bench: Bench): Promise<string> {
+  const folder = await emptyProject({}, bench);
+  await runProgram('npm', ['pack', '--ignore-scripts', ...QUIET, '--', spec], bench, folder);
+  return join(folder, (await readdir(folder)).find((name) => name.endsWith('.tgz')) ?? 'package.tgz');
+}
+
+/** npm works in a folder of ours, where the extension's own .npmrc and lockfile have no say. */
+export async function addDependencies(dir: string, { dependencies }: NpmNeeds, bench: Bench): Promise<void> {
+  if (Object.keys(dependencies).length === 0) return;
+  const folder = await emptyProject({ dependencies }, bench);
+  const version = await runProgram('npm', ['--version'], bench, folder);
+  if (!(parseInt(version, 10) >= FIRST_OBEDIENT_NPM)) {
+    throw new Error(
+      `npm ${version} cannot be kept from running the scripts of dependencies. Update to npm ${FIRST_OBEDIENT_NPM}, or allow scripts.`,
+    );
+  }
+  // In the environment, these also bind the npm that npm starts to build a dependency from git.
+  const env = {
+    ...bench.env,
+    npm_config_ignore_scripts: 'true',
+    npm_config_allow_git: 'none',
+    npm_config_git: devNull,
+  };
+  await runProgram('npm', ['install', '--ignore-scripts', '--omit=dev', ...QUIET], { ...bench, env }, folder);
+  await rename(join(folder, 'node_modules'), join(dir, 'node_modules'));
+}
+
+/** With its development dependencies, which a script that builds it needs. */
+export async function installWithScripts(dir: string, bench: Bench): Promise<void> {
+  if (existsSync(join(dir, 'package.json'))) await runProgram('npm', ['install', ...QUIET], bench, dir);
+}
+
+/** Without a package.json, npm would adopt that of a folder further up, and its settings. */
+async function emptyProject(fields: object, { scratch }: Bench): Promise<string> {
+  const folder = await mkdtemp(join(scratch, 'npm-'));
+  await writeFile(join(folder, 'package.json'), JSON.stringify({ private: true, ...fields }));
+  return folder;
+}

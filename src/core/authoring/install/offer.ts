@@ -1,0 +1,49 @@
+import type { Manifest } from '../../extensions/manifest.ts';
+import { describeRun } from '../../extensions/roster/entry.ts';
+import { oneLine, spelledOut } from '../../system/text.ts';
+import type { NpmNeeds } from './npm.ts';
+import type { Shelf } from './shelf.ts';
+
+/** An extension that has been fetched, and of which nothing has run. */
+export interface Offer {
+  source: string;
+  manifest: Manifest;
+  needs: NpmNeeds;
+  /** Where its files wait. */
+  files: string;
+  /** Where they will go. */
+  dir: string;
+  shelf: Shelf;
+}
+
+export function titleOf({ manifest }: Offer): string {
+  return oneLine(`${manifest.name} ${manifest.version}`);
+}
+
+/** Whether allowing scripts would make a difference. */
+export function mayHaveScripts({ needs }: Offer): boolean {
+  return needs.scripts.length > 0 || Object.keys(needs.dependencies).length > 0;
+}
+
+/** Plain lines. Nothing that will run is cut short. */
+export function describeOffer(offer: Offer, runScripts: boolean): string[] {
+  const { source, manifest, needs, dir } = offer;
+  const packages = Object.entries(needs.dependencies).map(([name, range]) => `${name}@${range}`);
+  const scripts = runScripts ? 'Runs this install script, as you' : 'Skips this install script';
+  const lines = [
+    `From: ${source}`,
+    ...describeRun(manifest, dir),
+    ...(packages.length > 0
+      ? [`Gets from npm, ${runScripts ? 'with' : 'without'} their scripts: ${packages.join(', ')}`]
+      : []),
+    ...needs.scripts.map(([name, command]) => `${scripts}: ${name}: ${command}`),
+    ...(runScripts ? ['Runs "npm install" in it, as you, with the scripts of all that it fetches'] : []),
+    describeAccess(offer),
+  ];
+  return lines.map((line) => oneLine(spelledOut(line), Infinity));
+}
+
+function describeAccess({ shelf }: Offer): string {
+  if (shelf.project !== undefined) return "Like any project's extension, it starts only once it is approved.";
+  return 'It runs in every workspace, as you, with your files and the network, and can see and block what the agent does.';
+}

@@ -1,0 +1,52 @@
+import { delimiter, isAbsolute } from 'node:path';
+import { describeExit, type Environment, startChild } from '../../system/child.ts';
+import { errorCode } from '../../system/errors.ts';
+import { oneLine } from '../../system/text.ts';
+import { withoutLogin } from './source.ts';
+
+export interface Bench {
+  /** A private temporary folder. */
+  scratch: string;
+  env: Environment;
+  signal: AbortSignal;
+}
+
+const KEPT_CHARACTERS = 4000;
+const LIMIT_MINUTES = 10;
+
+/** Runs git, npm or tar with no shell and no input. Resolves to the end of its output. It is gone by then. */
+export async function runProgram(
+  command: string,
+  args: string[],
+  bench: Bench,
+  cwd = bench.scratch,
+): Promise<string> {
+  const { signal } = bench;
+  signal.throwIfAborted();
+  // A relative entry would find a program among the files that were fetched.
+  const PATH = bench.env.PATH?.split(delimiter).filter(isAbsolute).join(delimiter);
+  const env = PATH === undefined ? bench.env : { ...bench.env, PATH };
+  const child = await startChild({ command, args, cwd, env }).catch((error: unknown) => {
+    throw errorCode(error) === 'ENOENT'
+      ? new Error(`This needs ${command}, which is not on the PATH.`)
+      : error;
+  });
+  child.stdin.end();
+  const output = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr'] as const)
+    child[name]
+      .setEncoding('utf8')
+      .on('data', (text: string) => (output[name] = (output[name] + text).slice(-KEPT_CHARACTERS)));
+
+  const stop = AbortSignal.any([signal, AbortSignal.timeout(LIMIT_MINUTES * 60_000)]);
+  const kill = (): void => child.kill();
+  if (stop.aborted) kill();
+  stop.addEventListener('abort', kill);
+  const exit = await child.exited;
+  stop.removeEventListener('abort', kill);
+
+  signal.throwIfAborted();
+  if (exit.code === 0) return output.stdout.trim();
+  const how = stop.aborted ? `did not finish within ${LIMIT_MINUTES} minutes` : describeExit(exit);
+  throw new Error(`${command} ${how}: ${oneLine(withoutLogin(output.stderr || output.stdout), 600)}`);
+}

@@ -1,0 +1,65 @@
+import { existsSync } from 'node:fs';
+import { lstat, readlink, realpath, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { Preferences } from '../../extensions/roster/preferences.ts';
+import { isInside } from '../../system/files.ts';
+import { digestOf } from './contents.ts';
+import { Receipts } from './receipts.ts';
+import type { Shelf } from './shelf.ts';
+
+export interface Removal {
+  dir: string;
+  /** Why deleting it may lose work. Without this, `kept` says where its files still are. */
+  loss?: string;
+  kept?: string;
+  carryOut(): Promise<void>;
+}
+
+/** Works out what deleting the extension in `dir` would cost. Nothing changes before `carryOut`. */
+export async function planRemoval(
+  shelf: Shelf,
+  dir: string,
+  warn: (message: string) => void,
+): Promise<Removal> {
+  if (dirname(dir) !== shelf.path)
+    throw new Error(`${dir} is not in ${shelf.path}, so Berth leaves it to you.`);
+  await shelf.requireInPlace();
+  const receipts = new Receipts(shelf.home, warn);
+  return {
+    dir,
+    ...(await costOf(dir, receipts)),
+    async carryOut() {
+      await rm(dir, { recursive: true });
+      await receipts.set(dir, undefined);
+      // The next extension in that folder is another one.
+      const preferences = new Preferences(shelf.home, warn);
+      await preferences.setDisabled(dir, false);
+      await preferences.rememberGuardHooks(dir, []);
+    },
+  };
+}
+
+async function costOf(dir: string, receipts: Receipts): Promise<Pick<Removal, 'loss' | 'kept'>> {
+  if ((await lstat(dir)).isSymbolicLink()) return { kept: await readlink(dir) };
+  const receipt = await receipts.find(dir);
+  if (!receipt) return { loss: 'Berth did not install it, so this may be the only copy.' };
+
+  const { source, digest, original } = receipt;
+  const matches = (folder: string, expected: string): Promise<boolean> =>
+    digestOf(folder).then(
+      (actual) => actual === expected,
+      () => false,
+    );
+  if (existsSync(join(dir, '.git')) || !(await matches(dir, digest)))
+    return {
+      loss: 'Its files have changed since it was installed, and those changes may exist nowhere else.',
+    };
+  if (!original) return { kept: source };
+
+  const path = await realpath(original.path).catch(() => undefined);
+  const isElsewhere = path !== undefined && !isInside(await realpath(dir), path);
+  if (isElsewhere && (!original.digest || (await matches(path, original.digest)))) return { kept: source };
+  return {
+    loss: `What it was installed from, ${source}, has changed or gone, so this may be the only copy.`,
+  };
+}

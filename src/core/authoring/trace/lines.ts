@@ -1,0 +1,49 @@
+// How a trace reads.
+import type { Direction } from '../../extensions/wire/peer.ts';
+import { parseFrame, TOO_DEEP } from '../../extensions/wire/frames.ts';
+import { isJsonObject } from '../../json.ts';
+import type { HookPass } from '../tap.ts';
+import type { Censor } from './censor.ts';
+
+export function frameLine(name: string, direction: Direction, text: string, censor: Censor): string {
+  const lead = `${direction === 'sent' ? '→' : '←'} ${name}`;
+  const frame = parseFrame(text);
+  if (frame === 'too deep') return `${lead} (${TOO_DEEP})`;
+  if (!frame) return `${lead} (not a message) ${censor.text(text)}`;
+
+  const { jsonrpc: _, ...fields } = frame;
+  const body = 'result' in fields ? fields.result : fields.params;
+  if (isJsonObject(body)) {
+    for (const field of privateFields(direction, frame.method, body))
+      if (field in body) body[field] = censor.conceal(body[field]);
+  }
+  return `${lead} ${JSON.stringify(censor.value(fields))}`;
+}
+
+/** No name gives these away: what a user types into a question, what is stored, and the rest of a login. */
+function privateFields(direction: Direction, method: string | undefined, body: object): string[] {
+  if (method === 'kv/set') return ['value'];
+  if (method !== undefined) return ['credentials'];
+  if (direction === 'sent') return ['text', 'value'];
+  return 'action' in body ? [] : ['extra'];
+}
+
+/** For example `tool_call bash: audit allowed (0.4 ms), fence blocked: no pushing (1.2 ms) ⇒ blocked`. */
+export function hookLine({ hook, input, steps, result }: HookPass, censor: Censor): string | undefined {
+  if (steps.length === 0 && hook !== 'tool_call') return undefined;
+  const said = steps.map((step) => {
+    const took = step.ms === undefined ? '' : ` (${step.ms.toFixed(1)} ms)`;
+    return `${step.extension} ${censor.text(verdict(step))}${took}`;
+  });
+  const subject = 'tool' in input ? `${hook} ${input.tool}` : hook;
+  const outcome = result.kind === 'blocked' ? 'blocked' : 'passed';
+  return `◆ ${subject}: ${said.join(', ') || 'no guard'} ⇒ ${outcome}`;
+}
+
+function verdict(step: HookPass['steps'][number]): string {
+  if (step.kind === 'failed') return `is broken: ${step.cause}`;
+  const { outcome } = step;
+  if (outcome.action === 'continue') return 'allowed';
+  if (outcome.action === 'modify') return `changed ${Object.keys(outcome.patch).join(' and ')}`;
+  return outcome.reason ? `blocked: ${outcome.reason}` : 'blocked';
+}

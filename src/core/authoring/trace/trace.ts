@@ -1,0 +1,52 @@
+import { KeyRing } from '../../agent/models/key-ring.ts';
+import type { Runtime } from '../../runtime.ts';
+import { printable } from '../../system/text.ts';
+import type { Tap } from '../tap.ts';
+import { Censor } from './censor.ts';
+import { frameLine, hookLine } from './lines.ts';
+
+export const TRACE_LIMITS = { lineCharacters: 8000, characters: 10_000_000 };
+
+export interface TraceOutput {
+  write(line: string): void;
+  /** The trace has reached its limit and is off. */
+  full?(): void;
+}
+
+/** Writes a line for each frame and each pass of the hook chain, until `runtime.tap` is cleared. */
+export async function startTrace(runtime: Runtime, output: TraceOutput): Promise<void> {
+  const keys = new KeyRing(runtime.models);
+  await keys.learn();
+  const censor = new Censor(() => keys.known(), process.env);
+  // One extension's secret can reach another, in a tool's result.
+  for (const { manifest } of runtime.extensions.runnable()) censor.learnFrom(manifest);
+
+  let written = 0;
+  const write = (text: string | undefined): void => {
+    if (text === undefined || runtime.tap !== tap) return;
+    const line = fitted(text);
+    output.write(line);
+    written += line.length;
+    if (written < TRACE_LIMITS.characters) return;
+    runtime.tap = undefined;
+    output.write(
+      `The trace has stopped at its limit of ${TRACE_LIMITS.characters / 1e6} million characters.`,
+    );
+    output.full?.();
+  };
+  const tap: Tap = {
+    line({ name, manifest }, direction, text) {
+      censor.learnFrom(manifest);
+      write(frameLine(name, direction, text, censor));
+    },
+    hookPass: (pass) => write(hookLine(pass, censor)),
+  };
+  runtime.tap = tap;
+}
+
+/** On one line, so that no text can pass for an entry of its own. */
+function fitted(text: string): string {
+  const { lineCharacters } = TRACE_LIMITS;
+  const line = printable(text.slice(0, lineCharacters + 1)).replaceAll('\n', '\\n');
+  return line.length > lineCharacters ? `${line.slice(0, lineCharacters - 1)}…` : line;
+}

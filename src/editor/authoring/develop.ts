@@ -1,0 +1,76 @@
+import * as vscode from 'vscode';
+import { mayDevelop, startDeveloping, stopDeveloping } from '../../core/authoring/developing.ts';
+import type { ExtensionEntry } from '../../core/extensions/roster/entry.ts';
+import type { Runtime } from '../../core/runtime.ts';
+import { isInside } from '../../core/system/files.ts';
+import { realPath } from '../../core/tools/real-path.ts';
+import { reviewProject } from '../extensions/review.ts';
+import { isWaiting } from '../extensions/rows.ts';
+import { notify, plainLabel, reportFailure } from '../plain-text.ts';
+import { pickExtension } from './pick.ts';
+
+export async function develop(runtime: Runtime, target?: ExtensionEntry): Promise<void> {
+  if (!runtime.trusted)
+    throw new Error("A project's extensions do not run in Restricted Mode, so none can be developed.");
+  await runtime.refresh();
+  const { extensions } = runtime;
+  const candidates = extensions.entries.filter((entry) => mayDevelop(entry) || isWaiting(entry));
+  const none = 'This project has no extension to develop. Your own need no approval: saving reloads them.';
+  const dir = (target ?? (await pickExtension('Develop Extension', candidates, none)))?.dir;
+  if (!dir) return;
+
+  // The waiver is for what comes next. What has changed already need not be the user's doing.
+  const waits = (): boolean => extensions.entries.some((entry) => entry.dir === dir && isWaiting(entry));
+  if (waits()) await reviewProject(runtime);
+  if (waits()) return;
+  await startDeveloping(runtime, dir);
+  await extensions.start();
+}
+
+export async function endDevelop(runtime: Runtime, target?: ExtensionEntry): Promise<void> {
+  const entry =
+    target ??
+    (await pickExtension(
+      'Stop Developing Extension',
+      developed(runtime),
+      'No extension is being developed.',
+    ));
+  if (entry) await stopDeveloping(runtime, entry.dir);
+}
+
+/** Keeps the waiver in sight, and mentions it once to someone who edits an extension without it. */
+export function showDeveloping(runtime: Runtime): vscode.Disposable {
+  const item = vscode.window.createStatusBarItem('berth.developing', vscode.StatusBarAlignment.Left);
+  item.name = 'Berth Extension Development';
+  item.tooltip = 'Changes to its code run without approval until this window closes. Click to stop.';
+  item.backgroundColor = new vscode.ThemeColor('statusBarItem.warningBackground');
+  item.command = 'berth.stopDeveloping';
+  const update = (): void => {
+    const names = developed(runtime).map(({ name }) => name);
+    item.text = `$(beaker) Developing ${plainLabel(names.join(', '), 60)}`;
+    if (names.length > 0) item.show();
+    else item.hide();
+  };
+
+  const offered = new Set<string>();
+  const offer = async ({ uri }: vscode.TextDocument): Promise<void> => {
+    const file = await realPath(uri.fsPath);
+    const { entries, developing } = runtime.extensions;
+    const entry = entries.find(
+      (each) => isInside(each.dir, file) && file !== each.manifestPath && mayDevelop(each),
+    );
+    if (!entry || developing.has(entry.dir) || offered.has(entry.dir)) return;
+    offered.add(entry.dir);
+    const text = `Each change to ${entry.name} needs your approval. Develop waives that until this window closes.`;
+    if (await notify('info', text, 'Develop')) await develop(runtime, entry);
+  };
+  return vscode.Disposable.from(
+    item,
+    { dispose: runtime.onChange(update) },
+    vscode.workspace.onDidSaveTextDocument((document) => void offer(document).catch(reportFailure)),
+  );
+}
+
+function developed({ extensions }: Runtime): ExtensionEntry[] {
+  return extensions.entries.filter(({ dir }) => extensions.developing.has(dir));
+}

@@ -1,0 +1,95 @@
+import * as vscode from 'vscode';
+import { installExtension } from '../../core/authoring/install/install.ts';
+import { describeOffer, mayHaveScripts, type Offer, titleOf } from '../../core/authoring/install/offer.ts';
+import { Shelf } from '../../core/authoring/install/shelf.ts';
+import { describeSource, parseSource } from '../../core/authoring/install/source.ts';
+import type { Runtime } from '../../core/runtime.ts';
+import { safeErrorText } from '../../core/system/errors.ts';
+import { userEnvironment } from '../environment.ts';
+import { reviewPending } from '../extensions/review.ts';
+import { notify, plainLabel } from '../plain-text.ts';
+import { choice, inTurn, pickOne, typeText } from '../quick-input.ts';
+import { showReadOnlyText } from '../read-only-text.ts';
+import { projectsOf } from './projects.ts';
+
+const TITLE = 'Install Extension';
+/** A dialog may not scroll. */
+const DIALOG = { lines: 16, characters: 1800 };
+
+export async function install(runtime: Runtime): Promise<void> {
+  // Its source could be a folder of this workspace, which would then run in every other.
+  if (!runtime.trusted) throw new Error('Extensions cannot be installed in Restricted Mode.');
+  const { cwd } = runtime.workspace;
+  const prompt = 'A folder, a git URL or npm:NAME. You will see what it runs before it does.';
+  const placeholder = '~/my-guard, https://host/repo.git#v1 or npm:my-guard';
+  const typed = await inTurn(() =>
+    typeText({ title: TITLE, prompt, placeholder }, '', (text) => objection(text, cwd)),
+  );
+  const shelf = typed && (await pickShelf(runtime));
+  if (!shelf) return;
+
+  const source = parseSource(typed, cwd);
+  const title = plainLabel(`Installing ${describeSource(source)}`);
+  const cancelled = new AbortController();
+  const installed = await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Notification, title, cancellable: true },
+    (_, token) => {
+      token.onCancellationRequested(() => cancelled.abort());
+      const warn = (message: string): void => void notify('warn', message);
+      const options = { shelf, env: userEnvironment(process.env), signal: cancelled.signal, warn, consent };
+      return installExtension(source, options).catch((error: unknown) => {
+        if (cancelled.signal.aborted) return undefined;
+        throw error;
+      });
+    },
+  );
+  if (!installed) return;
+
+  await runtime.refresh();
+  await vscode.commands.executeCommand('berth.extensions.focus');
+  if (shelf.project !== undefined) return reviewPending(runtime);
+  await runtime.extensions.start();
+  const entry = runtime.extensions.entries.find(({ dir }) => dir === installed.dir);
+  if (entry?.state !== 'failed') void notify('info', `Installed ${titleOf(installed)}.`);
+  else void notify('warn', `Installed ${titleOf(installed)}, but it did not start: ${entry.lastError}`);
+}
+
+function objection(text: string, cwd: string): string | undefined {
+  try {
+    return void parseSource(text, cwd);
+  } catch (error) {
+    return safeErrorText(error);
+  }
+}
+
+async function pickShelf(runtime: Runtime): Promise<Shelf | undefined> {
+  const own = new Shelf(runtime.home);
+  const projects = projectsOf(runtime).map((folder) => new Shelf(runtime.home, folder));
+  if (projects.length === 0) return own;
+  const choices = [
+    choice(own, 'For you', 'in every workspace', own.path),
+    ...projects.map((shelf) => choice(shelf, 'For this project', 'each person approves it', shelf.path)),
+  ];
+  return inTurn(() => pickOne({ title: TITLE }, choices));
+}
+
+async function consent(offer: Offer, runScripts = false): Promise<{ runScripts: boolean } | undefined> {
+  const lines = describeOffer(offer, runScripts);
+  const whole = lines.map((line) => `• ${line}`).join('\n');
+  const fits = whole.length <= DIALOG.characters && lines.length <= DIALOG.lines;
+  const question = `Install the extension ${titleOf(offer)}${runScripts ? ', and run its scripts' : ''}?`;
+  const actions = ['Install', ...(mayHaveScripts(offer) && !runScripts ? ['Allow Scripts…'] : [])];
+
+  // The list of choices covers a document's first lines.
+  if (!fits) await showReadOnlyText('Install.txt', `${'\n'.repeat(6)}${whole}\n`);
+  const answer = fits
+    ? await vscode.window.showWarningMessage(plainLabel(question), { modal: true, detail: whole }, ...actions)
+    : await inTurn(() =>
+        pickOne(
+          { title: question },
+          actions.map((action) => choice(action, action)),
+        ),
+      );
+  if (answer === undefined) return undefined;
+  return answer === 'Install' ? { runScripts } : consent(offer, true);
+}

@@ -1,0 +1,16 @@
+import { type ExtensionEntry, STATE_LABELS } from '../../core/extensions/roster/entry.ts';
+import { notify } from '../plain-text.ts';
+import { choice, inTurn, pickOne } from '../quick-input.ts';
+
+/** `none` is said if there is nothing to pick. */
+export async function pickExtension(
+  title: string,
+  entries: ExtensionEntry[],
+  none: string,
+): Promise<ExtensionEntry | undefined> {
+  if (entries.length === 0) return void notify('info', none);
+  const choices = entries.map((entry) =>
+    choice(entry, entry.name, `${STATE_LABELS[entry.state]} · ${entry.scope}`),
+  );
+  return inTurn(() => pickOne({ title }, choices));
+}

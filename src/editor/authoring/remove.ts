@@ -1,0 +1,34 @@
+import { dirname } from 'node:path';
+import * as vscode from 'vscode';
+import { planRemoval } from '../../core/authoring/install/remove.ts';
+import { Shelf } from '../../core/authoring/install/shelf.ts';
+import type { ExtensionEntry } from '../../core/extensions/roster/entry.ts';
+import type { Runtime } from '../../core/runtime.ts';
+import { printable } from '../../core/system/text.ts';
+import { notify, plainLabel } from '../plain-text.ts';
+import { pickExtension } from './pick.ts';
+import { projectsOf } from './projects.ts';
+
+export async function remove(runtime: Runtime, target?: ExtensionEntry): Promise<void> {
+  const { home, extensions } = runtime;
+  await runtime.refresh();
+  const entry =
+    target ??
+    (await pickExtension('Remove Extension', extensions.entries, 'There is no extension to remove.'));
+  if (!entry) return;
+
+  const { name, dir } = entry;
+  const project = projectsOf(runtime).find((folder) => new Shelf(home, folder).path === dirname(dir));
+  const removal = await planRemoval(new Shelf(home, project), dir, (message) => void notify('warn', message));
+  const detail = removal.loss
+    ? `This deletes ${dir} for good. ${removal.loss}`
+    : `This deletes ${dir}. Its source is still at ${removal.kept}.`;
+  const question = plainLabel(`Remove the extension ${name}?`);
+  const action = removal.loss ? 'Delete for Good' : 'Remove';
+  if (!(await vscode.window.showWarningMessage(question, { modal: true, detail: printable(detail) }, action)))
+    return;
+
+  await removal.carryOut();
+  extensions.developing.delete(dir);
+  await runtime.refresh();
+}
