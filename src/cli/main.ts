@@ -7,6 +7,9 @@ import { type Command, Exit, UsageError } from './command.ts';
 import { call } from './commands/call.ts';
 import { command } from './commands/command.ts';
 import { dispatch } from './commands/dispatch.ts';
+import { extCheck } from './commands/ext-check.ts';
+import { extInstall } from './commands/ext-install.ts';
+import { extRemove } from './commands/ext-remove.ts';
 import { login } from './commands/login.ts';
 import { mcpLogin } from './commands/mcp-login.ts';
 import { mcpServe } from './commands/mcp-serve.ts';
@@ -27,6 +30,9 @@ const COMMANDS: Command[] = [
   status,
   trust,
   login,
+  extCheck,
+  extInstall,
+  extRemove,
   mcpLogin,
   mcpServe,
   ...offloadCommands,

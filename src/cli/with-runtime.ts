@@ -13,11 +13,13 @@ import { Approvals } from '../core/trust/approvals.ts';
 import { approveAll, approveOnTerminal } from './approve.ts';
 import { Exit, UsageError } from './command.ts';
 import { terminalUi } from './extension-ui.ts';
+import { STOP_SIGNALS } from './interruptible.ts';
 import { note, warn } from './output.ts';
 import { hasTerminal } from './terminal.ts';
 
 export const VERBOSE_OPTION = {
   verbose: { type: 'boolean', help: "Print Berth's log and those of its extensions and servers" },
+  trace: { type: 'boolean', help: 'Print every message to and from extensions, and what each guard said' },
 } as const;
 
 export const PERMISSION_OPTIONS = {
@@ -32,6 +34,7 @@ export const PERMISSION_OPTIONS = {
 
 interface RuntimeFlags extends EngineChoice {
   verbose?: boolean;
+  trace?: boolean;
   allow?: string[];
   'allow-all'?: boolean;
   'read-only'?: boolean;
@@ -39,8 +42,6 @@ interface RuntimeFlags extends EngineChoice {
   /** Read the project's files as if the folder were trusted. */
   assumeTrust?: boolean;
 }
-
-const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** Runs `job` on a runtime for the current folder. Ctrl+C stops it and aborts `signal`; a second one exits. */
 export async function withRuntime(
@@ -57,6 +58,11 @@ export async function withRuntime(
     ripgrep: bundledRipgrep(),
     session: { model: flags.model, engine: flags.engine, grants: flags.allow, maxTurns: flags.maxTurns },
   });
+
+  if (flags.trace) {
+    const { startTrace } = await import('../core/authoring/trace/trace.ts');
+    await startTrace(runtime, { write: note });
+  }
 
   const interrupted = new AbortController();
   const abandoned = new AbortController();

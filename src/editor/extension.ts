@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { Runtime } from '../core/runtime.ts';
 import { bundledRipgrep } from '../core/system/bundled.ts';
 import { safeErrorText } from '../core/system/errors.ts';
+import { registerAuthoring } from './authoring/register.ts';
 import { registerChanges } from './changes/commands.ts';
 import { PendingEdits } from './changes/pending-edits.ts';
 import { ChatApprovals } from './chat/approvals.ts';
@@ -62,6 +63,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     announceBrokenGuards(runtime),
     registerChanges(runtime, pendingEdits, context.workspaceState),
     serveOtherAgents(runtime),
+    registerAuthoring(runtime),
     registerCommands(runtime, chat, logs),
     vscode.workspace.onDidGrantWorkspaceTrust(() =>
       runtime

@@ -96,7 +96,7 @@ function reviewOf(
   return { subject, changes, title, file: manifestPath, summary, access: ACCESS };
 }
 
-function describeRun({ run, capabilities }: Manifest, folder: string): string[] {
+export function describeRun({ run, capabilities }: Manifest, folder: string): string[] {
   const words = [run.command, ...run.args].map((word) =>
     /^[\w./=:@+-]+$/.test(word) ? word : JSON.stringify(word),
   );
