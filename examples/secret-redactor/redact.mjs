@@ -17,12 +17,15 @@ const TOKENS = {
 // A token starts a word, or follows an escape such as the `\n` in a JSON string.
 const WORD_START = String.raw`(?<!(?<!\\)\w)`;
 
-const PATTERNS = [
-  ...Object.entries(TOKENS).map(([kind, { source }]) => [kind, new RegExp(WORD_START + source, 'g')]),
-  ['aws-secret', /(?<=secret_?access_?key["' :=]{1,8})[A-Za-z0-9/+]{40}/gi],
+/** @type {Record<string, RegExp>} */
+const PATTERNS = {
+  ...Object.fromEntries(
+    Object.entries(TOKENS).map(([kind, { source }]) => [kind, new RegExp(WORD_START + source, 'g')]),
+  ),
+  'aws-secret': /(?<=secret_?access_?key["' :=]{1,8})[A-Za-z0-9/+]{40}/gi,
   // Not a placeholder such as `${PASSWORD}` or `<password>`.
-  ['password', /(?<=:\/\/[\w.%+-]{0,64}:)[^\s/@"'$<{[][^\s/@"']{0,255}(?=@)/g],
-];
+  password: /(?<=:\/\/[\w.%+-]{0,64}:)[^\s/@"'$<{[][^\s/@"']{0,255}(?=@)/g,
+};
 
 const KEY_LABEL = '[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----';
 const KEY_BLOCK = new RegExp(
@@ -31,18 +34,25 @@ const KEY_BLOCK = new RegExp(
 );
 const KEY_LINE = /[A-Za-z0-9+/]{40,8192}/g;
 
+/** @param {string} kind */
 const marker = (kind) => `[REDACTED:${kind}]`;
 
+/** @param {string} text */
 export const hasMarker = (text) => /\[REDACTED:[a-z-]{1,30}\]/.test(text);
 
+/** @param {string} text */
 export function redact(text) {
-  return PATTERNS.reduce(
+  return Object.entries(PATTERNS).reduce(
     (rest, [kind, pattern]) => rest.replace(pattern, marker(kind)),
     text.replace(KEY_BLOCK, redactKey),
   );
 }
 
-/** Code that only names the header holds no key, and a key that was cut short has no end. */
+/**
+ * Code that only names the header holds no key, and a key that was cut short has no end.
+ * @param {string} block
+ * @param {string} [end]
+ */
 function redactKey(block, end) {
   const withoutKeyLines = block.replace(KEY_LINE, marker('private-key'));
   return end && withoutKeyLines !== block ? marker('private-key') : withoutKeyLines;

@@ -1,3 +1,4 @@
+import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '../../scripts/paths.ts';
 import { DefaultHostDelegate } from '../../src/core/extensions/delegate.ts';
@@ -8,13 +9,21 @@ import { scratchFolder } from '../support/scratch.ts';
 
 const UI = ['select', 'confirm', 'input', 'notify', 'set_status'];
 
-/** A real host that runs one example. Without `uiRequest` it has no UI. */
-export async function loadExample(name: string, uiRequest?: DefaultHostDelegate['uiRequest']) {
-  const { found } = await discoverExtensions(join(ROOT, 'examples'), 'user');
-  const delegate = new DefaultHostDelegate(new FileKvStore(scratchFolder(), console.error), () => {});
+export const example = (name: string) => join(ROOT, 'examples', name);
+
+/** A real host that runs a copy of one example. Without `uiRequest` it has no UI. */
+export async function loadExample(
+  name: string,
+  uiRequest?: DefaultHostDelegate['uiRequest'],
+  kvFolder = scratchFolder(),
+) {
+  const installed = scratchFolder();
+  cpSync(example(name), join(installed, name), { recursive: true });
+  const { found } = await discoverExtensions(installed, 'user');
+  const delegate = new DefaultHostDelegate(new FileKvStore(kvFolder, console.error), () => {});
   if (uiRequest) delegate.uiRequest = uiRequest;
   const { host, failures } = await ExtensionHost.load(
-    found.filter((extension) => extension.name === name),
+    found,
     { name: 'berth', version: '0' },
     { root: '/projects/shop', trusted: true },
     uiRequest ? 'web' : 'headless',

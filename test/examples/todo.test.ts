@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { scratchFolder } from '../support/scratch.ts';
 import { loadExample } from './load.ts';
 
 const SOON = { timeout: 10_000 };
@@ -107,4 +108,16 @@ test('a cancelled command withdraws its question', async () => {
   await expect(command('add', '', cancel.signal)).rejects.toThrow('Stopped');
   await vi.waitFor(() => expect(closed).toHaveBeenCalled(), SOON);
   expect((await call('list')).content).toBe('Nothing to do.');
+});
+
+test('items that separate processes add at the same time get different numbers', async () => {
+  const store = scratchFolder();
+  const hosts = await Promise.all([1, 2, 3].map(() => loadExample('todo', undefined, store)));
+  for (const host of hosts) onTestFinished(() => host.shutdownAll());
+  const adding = hosts.flatMap((host) =>
+    ['a', 'b', 'c'].map((text) => host.runCommand('todo', 'add', { text })),
+  );
+  const numbers = (await Promise.all(adding)).map(({ content }) => /#(\d+)/.exec(content!)![1]);
+  expect(new Set(numbers).size).toBe(9);
+  expect(await hosts[0].completeCommand('todo', 'done', '')).toHaveLength(9);
 });

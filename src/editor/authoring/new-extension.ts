@@ -1,0 +1,69 @@
+import { basename, join } from 'node:path';
+import * as vscode from 'vscode';
+import {
+  type Blueprint,
+  type Language,
+  nameProblem,
+  scaffold,
+  TEMPLATES,
+} from '../../core/authoring/scaffold.ts';
+import type { Runtime } from '../../core/runtime.ts';
+import { reviewPending } from '../extensions/review.ts';
+import { notify, reportFailure } from '../plain-text.ts';
+import { choice, inTurn, pickOne, typeText } from '../quick-input.ts';
+import { getReady } from '../run/feedback.ts';
+import { runTool } from '../run/tool.ts';
+
+const title = 'New Extension';
+
+/** `New Extension…`: writes one, opens its code, starts it and offers to show its guard at work. */
+export async function newExtension(runtime: Runtime): Promise<void> {
+  await runtime.refresh();
+  const blueprint = await inTurn(() => askBlueprint(runtime));
+  if (!blueprint) return;
+
+  const { name, language, project } = blueprint;
+  const dir = await scaffold(runtime, blueprint);
+  await vscode.window.showTextDocument(vscode.Uri.file(join(dir, TEMPLATES[language].main)), {
+    preview: false,
+  });
+  await getReady(runtime);
+  if (project) await reviewPending(runtime);
+
+  const entry = runtime.extensions.find(name);
+  if (entry?.state === 'failed') throw new Error(`${name} did not start: ${entry.lastError}`);
+  if (entry?.state !== 'running') return;
+  // Restricted Mode has no bash to block.
+  const actions = runtime.mode === 'read-only' ? [] : ['Try It'];
+  const message = `${name} is running. Its guard blocks the command "echo forbidden".`;
+  void notify('info', message, ...actions).then((chosen) => {
+    if (chosen) runTool(runtime, 'bash', { command: 'echo forbidden' }).catch(reportFailure);
+  });
+}
+
+async function askBlueprint(runtime: Runtime): Promise<Blueprint | undefined> {
+  const question = { title, prompt: 'Name it. Its tools and commands will be called NAME.something.' };
+  const name = await typeText({ ...question, placeholder: 'my-guard' }, '', (text) =>
+    nameProblem(runtime, text.trim()),
+  );
+  if (name === undefined) return undefined;
+
+  const language = await pickOne<Language>({ title, placeholder: 'Which language?' }, [
+    choice('js', 'JavaScript', 'needs nothing installed'),
+    choice('python', 'Python', 'needs Python 3.9 or later'),
+  ]);
+  if (!language) return undefined;
+
+  const place = await askPlace(runtime);
+  return place && { name: name.trim(), language, ...place };
+}
+
+async function askPlace({ trusted, workspace }: Runtime): Promise<Pick<Blueprint, 'project'> | undefined> {
+  if (!trusted || workspace.folders.length === 0) return {};
+  return pickOne({ title, placeholder: 'Who is it for?' }, [
+    choice({}, 'Me', 'in every project'),
+    ...workspace.folders.map((project) =>
+      choice({ project }, `The project ${basename(project)}`, 'in .berth/extensions, to commit and share'),
+    ),
+  ]);
+}
