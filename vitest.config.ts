@@ -5,7 +5,13 @@ const shared = { setupFiles: ['test/support/isolate.ts'], testTimeout: 30_000, h
 export default defineConfig({
   test: {
     projects: [
-      { test: { ...shared, name: 'core', include: ['test/{core,cli,webview,examples}/**/*.test.{ts,tsx}'] } },
+      {
+        test: {
+          ...shared,
+          name: 'core',
+          include: ['test/{core,cli,webview,sdk,examples}/**/*.test.{ts,tsx}'],
+        },
+      },
       { test: { ...shared, name: 'protocol', include: ['test/protocol/**/*.test.ts'] } },
       { test: { ...shared, name: 'conformance', include: ['test/conformance/**/*.test.ts'] } },
       {

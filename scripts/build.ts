@@ -1,5 +1,5 @@
-// Writes dist/: the extension, the CLI, their shared chunks, the chat page and ripgrep.
-import { chmod, copyFile, mkdir, rm } from 'node:fs/promises';
+// Writes dist/: the extension, the CLI, their shared chunks, the chat page, ripgrep and the libraries.
+import { chmod, copyFile, cp, mkdir, rm } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { rgPath } from '@vscode/ripgrep';
 import { build, type BuildOptions, context, type Plugin } from 'esbuild';
@@ -63,6 +63,8 @@ const page: BuildOptions = {
 await rm('dist', { recursive: true, force: true });
 await mkdir('dist/bin', { recursive: true });
 await copyFile(rgPath, `dist/bin/${basename(rgPath)}`);
+for (const part of ['berth.mjs', 'berth.py', 'templates'])
+  await cp(`src/sdk/${part}`, `dist/sdk/${part}`, { recursive: true });
 
 if (watch) {
   const contexts = await Promise.all([context(host), context(page)]);

@@ -9,6 +9,7 @@ import { command } from './commands/command.ts';
 import { dispatch } from './commands/dispatch.ts';
 import { extCheck } from './commands/ext-check.ts';
 import { extInstall } from './commands/ext-install.ts';
+import { extNew } from './commands/ext-new.ts';
 import { extRemove } from './commands/ext-remove.ts';
 import { login } from './commands/login.ts';
 import { mcpLogin } from './commands/mcp-login.ts';
@@ -30,6 +31,7 @@ const COMMANDS: Command[] = [
   status,
   trust,
   login,
+  extNew,
   extCheck,
   extInstall,
   extRemove,

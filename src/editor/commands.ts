@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { ExtensionEntry } from '../core/extensions/roster/entry.ts';
 import type { Runtime } from '../core/runtime.ts';
+import { newExtension } from './authoring/new-extension.ts';
 import type { ChatView } from './chat/chat-view.ts';
 import { disable, enable, openManifest, pickReloadable, reload } from './extensions/actions.ts';
 import { reviewProject } from './extensions/review.ts';
@@ -50,6 +51,7 @@ export function registerCommands(runtime: Runtime, chat: ChatView, logs: Logs): 
     register('berth.bindShortcut', () => bindShortcut(runtime)),
     register('berth.runTool', (name: unknown) => runTool(runtime, nameIn(name))),
     ...mcpCommands(runtime, logs).map(([id, handler]) => register(id, handler)),
+    register('berth.newExtension', () => newExtension(runtime)),
     register('berth.reviewProject', () => reviewProject(runtime)),
     register('berth.reloadExtension', async (target: Target) => {
       await runtime.refresh();

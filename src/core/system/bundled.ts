@@ -9,3 +9,8 @@ export function bundledRipgrep(): string {
 export function bundledCli(): string {
   return fileURLToPath(new URL('berth.js', import.meta.url));
 }
+
+/** The libraries and templates for new extensions. */
+export function bundledSdk(): string {
+  return fileURLToPath(new URL('sdk', import.meta.url));
+}

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { JsonObject } from '../../core/json.ts';
 import type { Runtime } from '../../core/runtime.ts';
 import type { Approve } from '../../core/tools/call.ts';
 import { whileListing } from '../mcp/actions.ts';
@@ -9,8 +10,8 @@ import { cancellable, getReady, showOutput } from './feedback.ts';
 /** Choosing the tool and typing its arguments was the approval. Deny rules and hooks still apply. */
 const approve: Approve = () => Promise.resolve({ decision: 'once' });
 
-/** `Run Tool…`. With `name`, the tool is already chosen. */
-export async function runTool(runtime: Runtime, name?: string): Promise<void> {
+/** `Run Tool…`. With `name`, the tool is already chosen, and with `args` nothing is asked. */
+export async function runTool(runtime: Runtime, name?: string, args?: JsonObject): Promise<void> {
   await getReady(runtime);
   if (!name || !runtime.catalog.get(name)) await whileListing(runtime.mcp.fetchMissing());
   const tools = runtime.catalog.list();
@@ -18,7 +19,7 @@ export async function runTool(runtime: Runtime, name?: string): Promise<void> {
     const choices = tools.map((tool) => choice(tool, tool.name, tool.description));
     const tool =
       tools.find((candidate) => candidate.name === name) ?? (await pickOne({ title: 'Run Tool' }, choices));
-    const answer = tool && (await askArguments(tool));
+    const answer = tool && (args ? { value: args } : await askArguments(tool));
     return tool && answer && { id: randomUUID(), tool: tool.name, arguments: answer.value };
   });
   if (!call) return;
