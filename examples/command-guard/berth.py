@@ -400,7 +400,7 @@ _registered = threading.Event()
 
 
 def serve() -> None:
-    """Answers Berth until it closes stdin, and then ends the process. Call it last."""
+    """Answers Berth until it says to stop or closes stdin, and then ends the process. Call it last."""
     # Neither `input()` nor a child process may take a message.
     with os.fdopen(os.dup(0), "rb") as lines, open(os.devnull) as nothing:
         os.dup2(nothing.fileno(), 0)
@@ -410,6 +410,10 @@ def serve() -> None:
                 _receive(json.loads(line))
             except Exception:
                 traceback.print_exc()
+    _exit()
+
+
+def _exit() -> None:
     sys.stderr.flush()
     # A plain exit would wait for the extension's own threads.
     os._exit(0)
@@ -581,6 +585,8 @@ def _answer(number: object, method: str) -> None:
         _send(id=number, error={"code": _FAILED, "message": message})
     finally:
         del _running[number]
+    if method == "shutdown":
+        _exit()
 
 
 def _with_place(error: BaseException) -> str:

@@ -325,14 +325,14 @@ let lastEvent = Promise.resolve();
 let serving = false;
 let registered = false;
 
-/** Answers Berth until it closes stdin, and then ends the process. Call it last. */
+/** Answers Berth until it says to stop or closes stdin, and then ends the process. Call it last. */
 export function serve() {
   serving = true;
   process.on('unhandledRejection', logFailure);
-  createInterface({ input: process.stdin })
-    .on('line', receive)
-    .on('close', () => writeWire('', () => process.exit()));
+  createInterface({ input: process.stdin }).on('line', receive).on('close', exit);
 }
+
+const exit = () => writeWire('', () => process.exit());
 
 /** @type {(message: Json) => void} */
 const send = (message) => void writeWire(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
@@ -430,6 +430,7 @@ async function answer(id, method, params) {
   running.set(id, controller);
   try {
     send({ id, result: await calls.run({ params, signal }, handle, params) });
+    if (method === 'shutdown') exit();
   } catch (error) {
     if (!signal.aborted) logFailure(error);
     const message = method === 'hook' ? `${String(error)}${placeOf(error)}` : messageOf(error);

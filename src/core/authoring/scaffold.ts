@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import which from 'which';
 import { projectScope } from '../config/paths.ts';
 import { ConfigError } from '../config/problem.ts';
-import { extensionName, MANIFEST_FILE } from '../extensions/manifest.ts';
+import { MANIFEST_FILE, manifestSchema } from '../extensions/manifest.ts';
 import type { Runtime } from '../runtime.ts';
 import { bundledSdk } from '../system/bundled.ts';
 import { errorCode } from '../system/errors.ts';
@@ -36,7 +36,7 @@ export function isLanguage(word: string): word is Language {
 
 /** A second extension of one name would displace the first, which may be a guard. */
 export function nameProblem({ extensions }: Runtime, name: string): string | undefined {
-  const fault = extensionName.safeParse(name).error?.issues[0]?.message;
+  const fault = manifestSchema.shape.name.safeParse(name).error?.issues[0]?.message;
   if (fault) return `The name ${fault}.`;
   const holder = extensions.entries.find((entry) => entry.name === name);
   return holder && `There is already an extension called ${name}, in ${holder.dir}.`;
