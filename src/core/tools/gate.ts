@@ -1,3 +1,6 @@
+import { permitFor, type Verdict } from '../audit/permit.ts';
+import type { AuditEntry } from '../audit/record.ts';
+import { targetOf } from '../audit/target.ts';
 import type { Hooks } from '../extensions/hooks.ts';
 import { isJsonObject, type JsonObject } from '../json.ts';
 import { safeErrorText } from '../system/errors.ts';
@@ -5,11 +8,11 @@ import type { Log } from '../system/log.ts';
 import { didYouMean } from '../system/suggest.ts';
 import { oneLine } from '../system/text.ts';
 import type { Workspace } from '../workspace.ts';
-import type { CallOptions, CallOutcome, CallStatus, ToolCall } from './call.ts';
+import type { Caller, CallOptions, CallOutcome, CallStatus, ToolCall } from './call.ts';
 import type { ToolCatalog } from './catalog.ts';
 import { blockedBy, execute, screenResult, thrownResult } from './execute.ts';
 import { Approvals, type Consent } from './permissions/approvals.ts';
-import { denyingRule, questionFor } from './permissions/decide.ts';
+import { denyingRule, questionFor, type Rules } from './permissions/decide.ts';
 import { isSecret, locate } from './permissions/places.ts';
 import { parseRules } from './permissions/rules.ts';
 import { capResult } from './size-cap.ts';
@@ -30,10 +33,11 @@ export interface GateOptions {
   /** Places outside the workspace that are read as freely as it is, such as skills. */
   readable?: () => readonly string[];
   log: Log;
+  audit?: (entry: AuditEntry) => void;
 }
 
 /** `why` is for the record, so it never quotes arguments or output. */
-type Ruling = CallOutcome & { why: string };
+type Ruling = CallOutcome & Verdict;
 
 /** The one way to run a tool, whoever asks. */
 export class Gate {
@@ -46,18 +50,42 @@ export class Gate {
   /** Never rejects: whatever goes wrong is in the outcome. */
   async call(call: ToolCall, options: CallOptions): Promise<CallOutcome> {
     const started = performance.now();
-    const { why, ...outcome } = await this.pass(call, options).catch((error: unknown) =>
-      options.signal.aborted
+    let permit: Verdict | undefined;
+    const ruling = await this.pass(call, options, (given) => (permit = given)).catch((error: unknown) => ({
+      ...(options.signal.aborted
         ? refusal('cancelled', 'stopped', 'The call was cancelled.')
-        : refusal('error', 'failed in the gate', safeErrorText(error)),
-    );
+        : refusal('error', 'failed in the gate', safeErrorText(error))),
+      // The tool may have run by now.
+      ...permit,
+    }));
+    const { by: _by, why: _why, ...outcome } = ruling;
     const content = await capResult(outcome.content, this.options.resultsFolder);
-    const record = `${options.caller.name} called ${oneLine(call.tool)}: ${outcome.status} (${why})`;
-    this.options.log('info', `${record} in ${Math.round(performance.now() - started)} ms`);
+    this.record(call, options.caller, ruling, Math.round(performance.now() - started));
     return { ...outcome, content };
   }
 
-  private async pass(call: ToolCall, options: CallOptions): Promise<Ruling> {
+  private record(call: ToolCall, caller: Caller, ruling: Ruling, durationMs: number): void {
+    const { status, by, why, content } = ruling;
+    const { log, audit, workspace } = this.options;
+    log('info', `${caller.name} called ${oneLine(call.tool)}: ${status} (${why}) in ${durationMs} ms`);
+    audit?.({
+      folder: workspace.cwd,
+      session: caller.agent?.session.id,
+      caller: caller.name,
+      tool: call.tool,
+      target: targetOf(this.options.catalog.get(call.tool), call.arguments),
+      outcome: status,
+      by,
+      why: status === 'blocked' ? content : why,
+      durationMs,
+    });
+  }
+
+  private async pass(
+    call: ToolCall,
+    options: CallOptions,
+    permitted: (permit: Verdict) => void,
+  ): Promise<Ruling> {
     const { caller, signal, cwd = this.options.workspace.cwd, hooks = this.options.hooks() } = options;
     signal.throwIfAborted();
 
@@ -76,7 +104,10 @@ export class Gate {
     if (refused) return refused;
 
     const hooked = await hooks.runToolCallHook(tool, given, signal);
-    if (hooked.kind === 'blocked') return { ...blockedBy(hooked), why: `blocked by ${hooked.extension}` };
+    if (hooked.kind === 'blocked') {
+      const { extension } = hooked;
+      return { ...blockedBy(hooked), by: `extension ${extension}`, why: `blocked by ${extension}` };
+    }
     const args = hooked.value.arguments;
     const refusedNow = args !== given && (this.checkArguments(tool, args) ?? this.checkDenyRules(tool, args));
     if (refusedNow) return { ...refusedNow, content: `After a hook changed the call: ${refusedNow.content}` };
@@ -86,12 +117,17 @@ export class Gate {
     try {
       prepared = await tool.prepare(args, cwd);
     } catch (error) {
-      return { ...(await screenResult(thrownResult(error), screening)), why: 'could not be prepared' };
+      return {
+        ...(await screenResult(thrownResult(error), screening)),
+        by: 'Berth',
+        why: 'could not be prepared',
+      };
     }
 
     const consent = await this.approve({ ...call, arguments: args }, prepared, options);
-    if (!consent.granted) return refusal('denied', consent.why, consent.message);
+    if (!consent.granted) return refusal('denied', consent.why, consent.message, consent.by);
     signal.throwIfAborted();
+    permitted({ by: consent.by, why: consent.why });
 
     const result = await execute(this.options.surround?.(tool, prepared) ?? prepared, hooks, {
       callId: call.id,
@@ -105,6 +141,7 @@ export class Gate {
     return {
       ...outcome,
       content,
+      by: consent.by,
       why: consent.why + (outcome.status === 'blocked' ? '; result withheld' : ''),
     };
   }
@@ -124,7 +161,9 @@ export class Gate {
   private checkDenyRules({ name }: Tool, { command }: JsonObject): Ruling | undefined {
     const line = name === 'bash' && typeof command === 'string' ? command : undefined;
     const rule = denyingRule(parseRules(this.options.permissions().deny), name, line);
-    return rule && refusal('denied', `deny rule ${rule.text}`, `The rule \`${rule.text}\` denies this call.`);
+    return (
+      rule && refusal('denied', `deny ${rule.text}`, `The rule \`${rule.text}\` denies this call.`, 'rule')
+    );
   }
 
   private async approve(
@@ -134,21 +173,20 @@ export class Gate {
   ): Promise<Consent> {
     const action = { tool, effect, doomed, place: await locate(effect, this.options) };
     signal.throwIfAborted();
+    const rules = (): Rules => {
+      const { allow, deny } = this.options.permissions();
+      return { allow: parseRules([...allow, ...caller.grants]), deny: parseRules(deny) };
+    };
     return this.approvals.obtain({
       caller,
       signal,
       call: { callId: id, tool, arguments: args, effect },
-      question: () => {
-        const { allow, deny } = this.options.permissions();
-        return questionFor(action, {
-          allow: parseRules([...allow, ...caller.grants]),
-          deny: parseRules(deny),
-        });
-      },
+      question: () => questionFor(action, rules()),
+      permit: () => permitFor(action, rules()),
     });
   }
 }
 
-function refusal(status: CallStatus, why: string, content: string): Ruling {
-  return { status, why, content };
+function refusal(status: CallStatus, why: string, content: string, by = 'Berth'): Ruling {
+  return { status, by, why, content };
 }

@@ -1,0 +1,16 @@
+import { describeRecord } from '../core/audit/record.ts';
+import type { Runtime } from '../core/runtime.ts';
+import { showReadOnlyText } from './read-only-text.ts';
+
+const SHOWN = 2000;
+
+export async function showAudit({ audit, workspace }: Runtime): Promise<void> {
+  const folders = new Set([workspace.cwd, ...workspace.folders]);
+  const records = await audit.read(SHOWN, ({ folder }) => folders.has(folder));
+  const lines = records.toReversed().map(describeRecord);
+  if (lines.length === SHOWN) lines.push('', '"berth audit --last N" lists earlier calls.');
+  await showReadOnlyText(
+    'Audit.log',
+    lines.join('\n') || 'No tool call has been recorded in this workspace.',
+  );
+}
