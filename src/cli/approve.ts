@@ -3,7 +3,7 @@ import type { ApprovalAnswer, ApprovalRequest, Approve } from '../core/tools/cal
 import { indent, note } from './output.ts';
 import { type Ask, choose, converse } from './terminal.ts';
 
-export const approveAll: Approve = () => Promise.resolve({ decision: 'once' });
+export const approveAll: Approve = () => Promise.resolve({ decision: 'once', by: '--allow-all' });
 
 export const approveOnTerminal: Approve = async (request, signal) => {
   const answer = await converse(signal, (ask) => askAbout(request, ask));

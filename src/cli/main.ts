@@ -4,6 +4,7 @@ import { safeErrorText } from '../core/system/errors.ts';
 import { didYouMean } from '../core/system/suggest.ts';
 import { VERSION } from '../core/version.ts';
 import { type Command, Exit, UsageError } from './command.ts';
+import { audit } from './commands/audit.ts';
 import { call } from './commands/call.ts';
 import { command } from './commands/command.ts';
 import { dispatch } from './commands/dispatch.ts';
@@ -25,6 +26,7 @@ import { columns, note, print, warn } from './output.ts';
 const COMMANDS: Command[] = [
   run,
   ...sessionCommands,
+  audit,
   call,
   command,
   tools,

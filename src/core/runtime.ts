@@ -8,6 +8,8 @@ import { Models } from './agent/models/models.ts';
 import type { Secrets } from './agent/secrets.ts';
 import { Session, type SessionOptions } from './agent/session.ts';
 import { SpendingCap } from './agent/spending-cap.ts';
+import { AuditLog } from './audit/log.ts';
+import { KnownSecrets } from './audit/secrets.ts';
 import type { Tap } from './authoring/tap.ts';
 import { Changes } from './changes/changes.ts';
 import { type Mode, permissionsIn } from './changes/mode.ts';
@@ -63,6 +65,7 @@ export class Runtime {
   readonly mcp: McpServers;
   readonly catalog: ToolCatalog;
   readonly gate: Gate;
+  readonly audit: AuditLog;
   readonly models: Models;
   readonly providers: ExtensionProviders;
   readonly changes: Changes;
@@ -105,12 +108,23 @@ export class Runtime {
     const { workspace } = this;
     this.frontend = frontend;
     this.home = berthHome(env);
+    const known = new KnownSecrets(env, () => ({
+      modelKeys: keys.known(),
+      definitions: [
+        this.config.settings.providers,
+        this.extensions.runnable().map(({ manifest }) => manifest.run),
+      ],
+      servers: this.mcp.plans,
+    }));
+    this.onChange(known.outdate);
+    const secrets = known.watching(frontend.secrets);
+    this.audit = new AuditLog(this.home, { hide: known.hide, warn: frontend.warn });
     this.approvals = new Approvals(this.home, frontend.warn);
     this.config = new Configuration(this.home, this.approvals, () => this.loadConfig());
     this.models = new Models({
       providers: () => this.config.settings.providers,
       env,
-      secrets: frontend.secrets,
+      secrets,
       external: frontend.models,
       contributed: (name) => this.providers.find(name),
     });
@@ -133,7 +147,7 @@ export class Runtime {
       approvals: this.approvals,
       projectFolders: () => this.projectFolders,
       isTrusted: () => this.trusted,
-      secrets: frontend.secrets,
+      secrets,
       ui: frontend.ui,
       openBrowser: frontend.openBrowser,
       log: frontend.log,
@@ -166,6 +180,7 @@ export class Runtime {
       saveRules: (rules) => this.config.allow(rules),
       berthHome: this.home,
       resultsFolder: join(this.home, 'results'),
+      audit: this.audit.write,
       log: frontend.log,
     });
     this.subagents = new Subagents({

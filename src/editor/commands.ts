@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { ExtensionEntry } from '../core/extensions/roster/entry.ts';
 import type { Runtime } from '../core/runtime.ts';
 import { newExtension } from './authoring/new-extension.ts';
+import { showAudit } from './audit.ts';
 import type { ChatView } from './chat/chat-view.ts';
 import { disable, enable, openManifest, pickReloadable, reload } from './extensions/actions.ts';
 import { reviewProject } from './extensions/review.ts';
@@ -58,6 +59,7 @@ export function registerCommands(runtime: Runtime, chat: ChatView, logs: Logs): 
       const entry = entryOf(target) ?? (await pickReloadable(runtime));
       if (entry) await reload(runtime, entry);
     }),
+    register('berth.showAudit', () => showAudit(runtime)),
     register('berth.showLog', (target: Target) =>
       logs.show(typeof target === 'string' ? target : target?.entry?.name),
     ),

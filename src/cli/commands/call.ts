@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { isJsonObject, type JsonObject } from '../../core/json.ts';
 import { unlessAborted } from '../../core/system/abort.ts';
 import { safeErrorText } from '../../core/system/errors.ts';
-import { approveAll } from '../approve.ts';
 import { defineCommand, Exit, UsageError } from '../command.ts';
 import { findMcpTool } from '../mcp.ts';
 import { startAndReport } from '../notices.ts';
@@ -30,7 +29,7 @@ export const call = defineCommand({
       const isKnown = catalog.get(tool) !== undefined;
       const { status, content } = await session.callTool(request, {
         callerName: 'user',
-        approve: approveAll,
+        approve: () => Promise.resolve({ decision: 'once' }),
         signal,
       });
       await settled();

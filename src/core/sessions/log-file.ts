@@ -1,7 +1,8 @@
-import { closeSync, constants, fstatSync, mkdirSync, openSync, readSync, writeFileSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { open, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { SessionEvent } from '../agent/events.ts';
+import { appendLines } from '../system/append.ts';
 import { ignoreMissing } from '../system/errors.ts';
 import { readLog } from './read.ts';
 
@@ -34,17 +35,9 @@ export class LogFile {
     this.bytes = 0;
   }
 
-  /** Synchronous, so that no kill can come between an event and its line. Throws if the file is gone. */
+  /** Throws if the file is gone. */
   append(lines: string): void {
-    const file = openSync(this.path, constants.O_RDWR | constants.O_APPEND);
-    try {
-      // A line that was left torn must not swallow the next.
-      const data = Buffer.from(endsMidLine(file) ? `\n${lines}` : lines);
-      writeFileSync(file, data);
-      this.bytes += data.length;
-    } finally {
-      closeSync(file);
-    }
+    this.bytes += appendLines(this.path, lines);
   }
 
   /** Makes what was written outlast a loss of power too. */
@@ -52,10 +45,4 @@ export class LogFile {
     const file = await open(this.path, 'r+');
     await file.datasync().finally(() => file.close());
   }
-}
-
-function endsMidLine(file: number): boolean {
-  const { size } = fstatSync(file);
-  const last = Buffer.alloc(1);
-  return size > 0 && readSync(file, last, 0, 1, size - 1) === 1 && last.toString() !== '\n';
 }

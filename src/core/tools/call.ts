@@ -68,8 +68,8 @@ export interface ApprovalRequest {
 }
 
 export type ApprovalAnswer =
-  | { decision: 'once' | 'session' | 'always' }
-  | { decision: 'deny'; reason?: string };
+  /** `by` names what answered, if not the user. */
+  { decision: 'once' | 'session' | 'always'; by?: string } | { decision: 'deny'; reason?: string };
 
 /**
  * - `error`: the tool failed, or the call was malformed.

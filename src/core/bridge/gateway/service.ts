@@ -34,7 +34,7 @@ export function gatewayService(runtime: Runtime, isReadOnly: () => boolean): Too
         readOnly: isReadOnly(),
         grants: new Set(),
         // The client has asked its own user.
-        approve: () => Promise.resolve({ decision: 'once' }),
+        approve: () => Promise.resolve({ decision: 'once', by: 'MCP client' }),
       };
       return runtime.gate.call(call, { ...options, caller });
     },

@@ -1,3 +1,4 @@
+import type { Verdict } from '../../audit/permit.ts';
 import { unlessAborted } from '../../system/abort.ts';
 import { safeErrorText } from '../../system/errors.ts';
 import type { Log } from '../../system/log.ts';
@@ -7,7 +8,7 @@ import type { Question } from './decide.ts';
 
 export type Consent =
   /** `notice` is something that the user has to hear of. */
-  { granted: true; why: string; notice?: string } | { granted: false; why: string; message: string };
+  Verdict & ({ granted: true; notice?: string } | { granted: false; message: string });
 
 export interface Petition {
   caller: Caller;
@@ -15,9 +16,9 @@ export interface Petition {
   call: Pick<ApprovalRequest, 'callId' | 'tool' | 'arguments' | 'effect'>;
   /** What there is to ask under the rules as they are now. */
   question: () => Question | undefined;
+  /** Why there is nothing to ask. */
+  permit: () => Verdict;
 }
-
-const UNASKED: Consent = { granted: true, why: 'no approval needed' };
 
 /** Puts a caller's questions one at a time, so that a rule granted for one settles those behind it. */
 export class Approvals {
@@ -27,7 +28,7 @@ export class Approvals {
 
   /** Rejects when the signal aborts. */
   async obtain(petition: Petition): Promise<Consent> {
-    if (!petition.question()) return UNASKED;
+    if (!petition.question()) return { granted: true, ...petition.permit() };
     const { caller, signal } = petition;
     const queue = this.queues.get(caller.grants) ?? new SerialQueue();
     this.queues.set(caller.grants, queue);
@@ -41,9 +42,9 @@ export class Approvals {
     const { caller, signal, call } = petition;
     signal.throwIfAborted();
     const question = petition.question();
-    if (!question) return UNASKED;
+    if (!question) return { granted: true, ...petition.permit() };
     if (!caller.approve)
-      return { granted: false, why: 'nobody to ask', message: nobodyToAsk(call.tool, question) };
+      return { granted: false, by: 'Berth', why: 'nobody to ask', message: nobodyToAsk(call.tool, question) };
 
     const { rules, warning } = question;
     const answer = await caller.approve({ ...call, caller: caller.name, rules, warning }, signal);
@@ -51,11 +52,11 @@ export class Approvals {
       const message = answer.reason
         ? `The user denied this call: ${answer.reason}`
         : 'The user denied this call.';
-      return { granted: false, why: 'denied by the user', message };
+      return { granted: false, by: 'user', why: 'denied by the user', message };
     }
     if (answer.decision !== 'once') for (const rule of rules) caller.grants.add(rule);
     const notice = answer.decision === 'always' && rules.length > 0 ? await this.save(rules) : undefined;
-    return { granted: true, why: `approved: ${answer.decision}`, notice };
+    return { granted: true, by: answer.by ?? 'user', why: `approved: ${answer.decision}`, notice };
   }
 
   private async save(rules: string[]): Promise<string | undefined> {
