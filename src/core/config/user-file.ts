@@ -4,6 +4,8 @@ import { inMiB, LIMITS } from '../limits.ts';
 import { ignoreMissing, safeErrorText } from '../system/errors.ts';
 import { ProblemError } from './problem.ts';
 
+export const TOO_LARGE = `the file is over the limit of ${inMiB(LIMITS.configFileBytes)}`;
+
 /**
  * The text of a manifest or config file, or `undefined` if there is none. A BOM is kept, so that an edit
  * can keep it too. Throws a `ProblemError`.
@@ -17,8 +19,7 @@ export async function readUserFile(file: string): Promise<string | undefined> {
   const stats = await stat(file).catch(ignoreMissing).catch(unreadable);
   if (!stats) return undefined;
   if (!stats.isFile()) refuse('this is not a regular file');
-  if (stats.size > LIMITS.configFileBytes)
-    refuse(`the file is over the limit of ${inMiB(LIMITS.configFileBytes)}`);
+  if (stats.size > LIMITS.configFileBytes) refuse(TOO_LARGE);
 
   const bytes = await readFile(file).catch(unreadable);
   const text = bytes.toString('utf8');

@@ -180,7 +180,14 @@ export const inputSchema = z.preprocess(
     default: text.optional().describe('The answer that is proposed.'),
     password: z.boolean().default(false).describe('Hides the answer as you type it.'),
     options: z
-      .array(z.union([text, z.object({ value: text }).transform(({ value }) => value)]))
+      .array(
+        z.union([
+          text,
+          z
+            .object({ value: text.describe('The answer that this option gives.') })
+            .transform(({ value }) => value),
+        ]),
+      )
       .optional()
       .describe('The answers to choose from.'),
   }),

@@ -1,0 +1,57 @@
+import * as vscode from 'vscode';
+import type { Runtime } from '../../core/runtime.ts';
+import type { FileKind } from '../../language-server/context.ts';
+import { reportFailure } from '../plain-text.ts';
+import type { BerthLanguageClient } from './client.ts';
+import { isInBerthHome, kindOf, mayBeBerths } from './files.ts';
+
+/** A server that connects changes the runtime several times in a row. */
+const SETTLE_MS = 100;
+
+/** Loads the language client, and starts the server, when the first of Berth's files is opened. */
+export function serveBerthFiles(runtime: Runtime): vscode.Disposable {
+  let client: Promise<BerthLanguageClient> | undefined;
+  let timer: NodeJS.Timeout | undefined;
+
+  const openFiles = (): [vscode.TextDocument, FileKind][] =>
+    vscode.workspace.textDocuments.flatMap((document) => {
+      const kind = kindOf(document, runtime);
+      return kind ? [[document, kind] as const] : [];
+    });
+
+  /** package.json does this for folders called `.berth`, but cannot know `$BERTH_HOME`. */
+  async function allowComments(document: vscode.TextDocument): Promise<void> {
+    if (document.languageId === 'json' && isInBerthHome(document, runtime))
+      await vscode.languages.setTextDocumentLanguage(document, 'jsonc');
+  }
+
+  async function update(): Promise<void> {
+    const files = openFiles();
+    if (files.length > 0)
+      client ??= import('./client.ts').then((module) => new module.BerthLanguageClient(runtime));
+    await Promise.all(files.map(([document]) => allowComments(document)));
+    await (
+      await client
+    )?.serve(Object.fromEntries(openFiles().map(([{ uri }, kind]) => [uri.toString(), kind])));
+  }
+
+  function schedule(): void {
+    timer ??= setTimeout(() => {
+      timer = undefined;
+      update().catch(reportFailure);
+    }, SETTLE_MS);
+  }
+
+  const unsubscribe = runtime.onChange(schedule);
+  schedule();
+  return vscode.Disposable.from(
+    vscode.workspace.onDidOpenTextDocument((document) => mayBeBerths(document) && schedule()),
+    // An `extension.toml` outside Berth's folders becomes a manifest by what is typed in it.
+    vscode.workspace.onDidChangeTextDocument(({ document }) => mayBeBerths(document) && schedule()),
+    new vscode.Disposable(() => {
+      clearTimeout(timer);
+      unsubscribe();
+      client?.then((started) => started.dispose()).catch(() => undefined);
+    }),
+  );
+}

@@ -1,0 +1,60 @@
+import { adviceOnManifest, adviceOnSettings } from '../core/config/checks/advice.ts';
+import type { Known } from '../core/config/checks/known.ts';
+import { unfilledReferences } from '../core/config/checks/references.ts';
+import { checkToolNames } from '../core/config/checks/tool-names.ts';
+import { parseJsonc } from '../core/config/jsonc.ts';
+import { type Problem, ProblemError } from '../core/config/problem.ts';
+import { checkSettings } from '../core/config/settings.ts';
+import { TOO_LARGE } from '../core/config/user-file.ts';
+import { checkManifest } from '../core/extensions/manifest.ts';
+import { parseToml } from '../core/extensions/toml.ts';
+import { LIMITS } from '../core/limits.ts';
+import { parseServerFile } from '../core/mcp/config/files.ts';
+import type { FileKind } from './context.ts';
+
+export interface Report {
+  /** What the runtime refuses. */
+  errors: Problem[];
+  warnings?: Problem[];
+  notes?: Problem[];
+}
+
+const CHECKS: Record<FileKind, (file: string, text: string, known: Known) => Report> = {
+  settings(file, text, known) {
+    const source = parseJsonc(file, text);
+    const { errors, warnings } = checkSettings(source);
+    const names = checkToolNames(source, known);
+    return {
+      errors,
+      warnings: [...warnings, ...adviceOnSettings(source, known), ...names.warnings],
+      notes: names.notes,
+    };
+  },
+  servers(file, text, { env }) {
+    const source = parseJsonc(file, text);
+    const { declarations, problems } = parseServerFile({ file }, text);
+    const errors = declarations.flatMap(
+      (server) => server.problem ?? unfilledReferences(source, server, env),
+    );
+    return { errors, warnings: problems };
+  },
+  manifest(file, text, known) {
+    const source = parseToml(file, text);
+    return { errors: checkManifest(source).errors, warnings: adviceOnManifest(source, known) };
+  },
+};
+
+export function isTooLarge(text: string): boolean {
+  return Buffer.byteLength(text) > LIMITS.configFileBytes;
+}
+
+/** What the runtime would say of this text, had it been saved. */
+export function check(kind: FileKind, file: string, text: string, known: Known): Report {
+  if (isTooLarge(text)) return { errors: [{ file, line: 1, message: TOO_LARGE }] };
+  try {
+    return CHECKS[kind](file, text, known);
+  } catch (error) {
+    if (error instanceof ProblemError) return { errors: [error.problem] };
+    throw error;
+  }
+}

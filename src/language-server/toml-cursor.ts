@@ -1,0 +1,92 @@
+import type { Path } from '../core/config/source.ts';
+import { type Cursor, unquoted } from './cursor.ts';
+
+/** A comment, a string (closed or not), a bare word, or one mark. */
+const TOKEN =
+  /#.*|"""[^]*?(?:"""|$)|'''[^]*?(?:'''|$)|"(?:\\.|[^"\\\r\n])*"?|'[^'\r\n]*'?|[^\s#"'=.,[\]{}]+|[\r\n=.,[\]{}]/g;
+const PROSE = /^(#|"""|''')/;
+const MARK = /^[\r\n=.,[\]{}]$/;
+
+/** The parser gives up at the first fault, and a file that is being typed always has one. */
+export function tomlCursor(text: string, offset: number): Cursor | undefined {
+  const reader = new Reader();
+  const others: (Position & { word: string })[] = [];
+  let found: Word | undefined;
+  const between = (): Word => ({ ...reader.position, span: { start: offset, end: offset }, word: '' });
+
+  for (const { 0: token, index: start } of text.matchAll(TOKEN)) {
+    const end = start + token.length;
+    const isWord = !MARK.test(token) && !PROSE.test(token);
+    if (PROSE.test(token) && start < offset && offset <= end) return undefined;
+    if (!found && isWord && start <= offset && offset <= end) {
+      const isOpen = /^["']/.test(token) && !/.["']$/.test(token);
+      found = { ...reader.position, span: { start, end: isOpen ? offset : end }, word: unquoted(token) };
+    } else {
+      if (!found && start >= offset) found = between();
+      if (isWord) others.push({ ...reader.position, word: unquoted(token) });
+    }
+    if (isWord) reader.word(unquoted(token));
+    else reader.mark(token);
+  }
+
+  found ??= between();
+  const lineSoFar = text.slice(text.lastIndexOf('\n', found.span.start - 1) + 1, found.span.start);
+  if (/[\]}]$/.test(lineSoFar.trimEnd())) return undefined;
+  const own = family(found);
+  return {
+    ...found,
+    hasValue: /^[ \t]*[=.]/.test(text.slice(found.span.end)),
+    siblings: others.filter((other) => family(other) === own).map(({ word }) => word),
+  };
+}
+
+type Position = Pick<Cursor, 'role' | 'path'>;
+type Word = Omit<Cursor, 'siblings' | 'hasValue'>;
+
+function family({ role, path }: Position): string {
+  return JSON.stringify([role === 'value', path]);
+}
+
+/** Follows tables, dotted keys, lists and inline tables, and gets over whatever does not fit. */
+class Reader {
+  private role: Cursor['role'] = 'key';
+  private table: Path = [];
+  private names: string[] = [];
+  /** The lists and inline tables that are open. Every item of a list counts as its first. */
+  private readonly open: Path[] = [];
+
+  get position(): Position {
+    const base = this.role === 'table' ? [] : (this.open.at(-1) ?? this.table);
+    return { role: this.role, path: [...base, ...this.names] };
+  }
+
+  word(name: string): void {
+    if (this.role !== 'value') this.names.push(name);
+  }
+
+  mark(token: string): void {
+    const isEndOfLine = token === '\n' || token === '\r';
+    if (this.role === 'table' && (token === ']' || isEndOfLine)) {
+      this.table = this.names;
+      this.next();
+    } else if (token === '=') {
+      this.role = 'value';
+    } else if (token === '[' && this.role !== 'value') {
+      this.role = 'table';
+      this.names = [];
+    } else if (token === '[' || token === '{') {
+      this.open.push([...this.position.path, ...(token === '[' ? [0] : [])]);
+      this.next();
+    } else if (token === ']' || token === '}') {
+      this.open.pop();
+      this.next();
+    } else if (token === ',' || isEndOfLine) {
+      this.next();
+    }
+  }
+
+  private next(): void {
+    this.names = [];
+    this.role = this.open.at(-1)?.at(-1) === 0 ? 'value' : 'key';
+  }
+}
