@@ -9,7 +9,7 @@ export default defineConfig({
         test: {
           ...shared,
           name: 'core',
-          include: ['test/{core,cli,webview,sdk,examples}/**/*.test.{ts,tsx}'],
+          include: ['test/{core,cli,language-server,webview,sdk,examples}/**/*.test.{ts,tsx}'],
         },
       },
       { test: { ...shared, name: 'protocol', include: ['test/protocol/**/*.test.ts'] } },

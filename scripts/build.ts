@@ -37,6 +37,7 @@ const host: BuildOptions = {
   entryPoints: {
     extension: 'src/editor/extension.ts',
     berth: 'src/cli/main.ts',
+    'language-server': 'src/language-server/main.ts',
     stub: 'src/core/bridge/stub.ts',
   },
   outdir: 'dist',

@@ -15,6 +15,7 @@ import { offerReview, reviewPending } from './extensions/review.ts';
 import { EditorUi } from './extensions/ui.ts';
 import { ExtensionsView } from './extensions/view.ts';
 import { editorFrontend } from './frontend.ts';
+import { serveBerthFiles } from './language/register.ts';
 import { Logs } from './logs.ts';
 import { showMcpServers } from './mcp/view.ts';
 import { notify, reportFailure } from './plain-text.ts';
@@ -64,6 +65,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     registerChanges(runtime, pendingEdits, context.workspaceState),
     serveOtherAgents(runtime),
     registerAuthoring(runtime),
+    serveBerthFiles(runtime),
     registerCommands(runtime, chat, logs),
     vscode.workspace.onDidGrantWorkspaceTrust(() =>
       runtime

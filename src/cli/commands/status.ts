@@ -1,4 +1,5 @@
 import { inactiveHooks } from '../../core/claude/choice.ts';
+import { adviceOnFiles } from '../../core/config/checks/advice.ts';
 import { describeProblem } from '../../core/config/problem.ts';
 import { type ExtensionEntry, STATE_LABELS } from '../../core/extensions/roster/entry.ts';
 import type { Runtime } from '../../core/runtime.ts';
@@ -19,8 +20,13 @@ export const status = defineCommand({
     withRuntime(flags, async (runtime, signal) => {
       await unlessAborted(Promise.all([runtime.extensions.start(), runtime.mcp.fetchAnew()]), signal);
       const modelError = await runtime.models.check(runtime.session.model);
-      if (flags.json) printJson(asJson(runtime, modelError), 2);
-      else print(asText(runtime, modelError).join('\n'));
+      const warnings = await adviceOnFiles(runtime, process.env);
+      const listed = warnings.map((warning) => indent(describeProblem(warning)));
+      if (flags.json) printJson({ ...asJson(runtime, modelError), warnings }, 2);
+      else
+        print(
+          [...asText(runtime, modelError), ...(listed.length > 0 ? ['Warnings:', ...listed] : [])].join('\n'),
+        );
       const isMisconfigured =
         runtime.config.error ?? runtime.config.projects.some(({ state }) => state === 'invalid');
       return isMisconfigured ? Exit.usage : Exit.ok;

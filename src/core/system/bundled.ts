@@ -14,3 +14,7 @@ export function bundledCli(): string {
 export function bundledSdk(): string {
   return fileURLToPath(new URL('sdk', import.meta.url));
 }
+
+export function bundledLanguageServer(): string {
+  return fileURLToPath(new URL('language-server.js', import.meta.url));
+}
