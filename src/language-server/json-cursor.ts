@@ -49,7 +49,10 @@ function tokensAround(
       if (start < offset && offset <= end) return undefined;
     } else if (!span && start <= offset && offset <= end && /^[^{}[\]:,]/.test(token.text)) {
       if (token.text.includes('\n')) return undefined;
-      // A string that is not closed runs to the end of its line, over brackets that are not its own.
+      // A string that is not closed runs on, over brackets that are not its own or into the next string.
+      const tookNextQuote = token.text.startsWith('"') && offset === end - 1 && /\w/.test(text.charAt(end));
+      if (tookNextQuote)
+        return { before, span: { start, end: offset }, after: { start: offset, end, text: '"' } };
       span = { start, end: /^"(?!.*"$)/s.test(token.text) ? offset : end };
     } else if (span ?? start >= offset) {
       return { before, span: span ?? empty, after: token };

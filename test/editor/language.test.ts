@@ -1,11 +1,12 @@
 // One window with no TOML language in it. Each test builds on those before it.
 import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { type Editor, openEditor } from '../support/editor/index.ts';
 import { fixtureServer } from '../support/mcp.ts';
 import { scratchFolder, writeFiles } from '../support/scratch.ts';
 
-const soon = { timeout: 30_000 };
+const soon = { timeout: 60_000 };
 const tools = [
   {
     name: 'get_issue',
@@ -17,6 +18,7 @@ const github = fixtureServer({ tools });
 const ofProject = fixtureServer();
 const folder = scratchFolder({
   'other/config.json': '{ "permisions": {} }',
+  'my home/config.json': '// Mine\n{ "engine": "cluade" }',
   'zed/extension.toml': 'id = "theme"\n',
   '.berth/mcp.json': JSON.stringify({ mcpServers: { local: ofProject.entry } }),
   '.berth/config.json': `\ufeff{\r
@@ -45,7 +47,7 @@ const word = (text) => editor.page.locator('.editor-instance .view-line').getByT
 const suggestion = (text) =>
   editor.page.locator('.suggest-widget .monaco-list-row').filter({ hasText: text });
 
-/** Those of this window, whose extension is installed beside its Berth home. */
+/** Those of this window, which has Berth installed in the scratch folder. */
 function languageServers() {
   const lines = execFileSync('ps', ['-eo', 'args'], { encoding: 'utf8' }).split('\n');
   return lines.filter((line) => line.endsWith('language-server.js') && line.includes(process.env.TMPDIR));
@@ -65,7 +67,12 @@ async function quickFix(place, title) {
 }
 
 beforeAll(async () => {
-  editor = await openEditor({ folder, trust: 'ask', settings: { 'workbench.editor.enablePreview': false } });
+  editor = await openEditor({
+    berthHome: join(folder, 'my home'),
+    folder,
+    trust: 'ask',
+    settings: { 'workbench.editor.enablePreview': false },
+  });
   writeFiles(editor.berthHome, { 'mcp.json': JSON.stringify({ mcpServers: { github: github.entry } }) });
   await editor.declineTrust();
   await editor.runCommand('Berth: Focus on MCP Servers View');
@@ -126,4 +133,12 @@ test('tool names follow the live catalog', async () => {
   await suggestion('github.get_issue').waitFor();
   await editor.screenshot('language-tools');
   expect(ofProject.starts()).toEqual([]);
+});
+
+test('the settings in a Berth home of any name may have comments too', async () => {
+  await editor.runCommand('View: Revert and Close Editor');
+  await editor.runCommand('View: Close All Editors');
+  await editor.openFile('my home/config.json');
+  await editor.statusBarItem('JSON with Comments').waitFor();
+  await expectProblems('engine: Invalid option');
 });

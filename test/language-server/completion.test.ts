@@ -19,6 +19,7 @@ test.each([
   ['settings', '{"permissions": {"de‸}}', 'deny', '{"permissions": {"deny": [$0]}}'],
   ['settings', '{"cast": "a"\n"‸"\n}', 'engine', '{"cast": "a",\n"engine": "$0"\n}'],
   ['settings', '{‸\n"cast": "a"}', 'engine', '{"engine": "$0",\n"cast": "a"}'],
+  ['settings', '{"mcpTools": ["gi‸"db"]}', 'github', '{"mcpTools": ["github","db"]}'],
   ['settings', '{"engine": ‸}', 'claude', '{"engine": "claude"}'],
   [
     'settings',

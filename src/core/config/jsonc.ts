@@ -105,6 +105,6 @@ function placeOf(root: Node, path: Path): Place {
   return { key, value: node.children ? (key ?? spanOf({ ...node, length: 1 })) : spanOf(node) };
 }
 
-export function spanOf({ offset, length }: { offset: number; length: number }): Span {
+function spanOf({ offset, length }: { offset: number; length: number }): Span {
   return { start: offset, end: offset + length };
 }
