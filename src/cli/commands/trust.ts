@@ -3,8 +3,14 @@ import { describeProblem } from '../../core/config/problem.ts';
 import type { Runtime } from '../../core/runtime.ts';
 import { oneLine } from '../../core/system/text.ts';
 import { Approvals } from '../../core/trust/approvals.ts';
-import { describeAccess, describeReview, diffOfReview, type Review } from '../../core/trust/review.ts';
-import { defineCommand, Exit } from '../command.ts';
+import {
+  describeAccess,
+  describeReview,
+  diffOfReview,
+  type Review,
+  withFullAccess,
+} from '../../core/trust/review.ts';
+import { defineCommand, Exit, UsageError } from '../command.ts';
 import { indent, note, print, warn } from '../output.ts';
 import { confirm, converse, hasTerminal } from '../terminal.ts';
 import { withRuntime } from '../with-runtime.ts';
@@ -12,19 +18,25 @@ import { withRuntime } from '../with-runtime.ts';
 export const trust = defineCommand({
   usage: 'trust',
   summary: 'Trust this folder, and approve its extensions, servers and settings as they are now',
-  details: 'It shows what will run. On a terminal it then asks; elsewhere, running it is the approval.',
+  details:
+    'It shows what will run. On a terminal it then asks; elsewhere, running it is the approval. Extensions run sandboxed.',
   arity: [0, 0],
-  options: { revoke: { type: 'boolean', help: 'Take back the trust and every approval' } },
+  options: {
+    'full-access': { type: 'boolean', help: "Run the folder's extensions outside the sandbox, as you" },
+    revoke: { type: 'boolean', help: 'Take back the trust and every approval' },
+  },
   async run(_, flags) {
     const folder = process.cwd();
     const approvals = new Approvals(berthHome(process.env), warn);
+    if (flags.revoke && flags['full-access'])
+      throw new UsageError('Give --full-access or --revoke, not both.');
     if (flags.revoke) {
       await approvals.revoke(folder);
       print(`No longer trusted: ${folder}`);
       return Exit.ok;
     }
     return withRuntime({ assumeTrust: true }, async (runtime, signal) => {
-      if (!(await approvePending(runtime, signal))) {
+      if (!(await approvePending(runtime, flags['full-access'] === true, signal))) {
         note('Not approved.');
         return Exit.failed;
       }
@@ -41,18 +53,32 @@ export const trust = defineCommand({
   },
 });
 
-async function approvePending(runtime: Runtime, signal: AbortSignal): Promise<boolean> {
+async function approvePending(runtime: Runtime, fullAccess: boolean, signal: AbortSignal): Promise<boolean> {
   const seen = new Set<string>();
   // Approved settings can name further folders of extensions, which then need a round of their own.
   for (;;) {
-    const reviews = runtime.pendingApprovals.filter(({ file }) => !seen.has(file));
-    if (reviews.length === 0) return true;
+    const sandboxed = runtime.extensions.entries.flatMap(({ access, accessReview }) =>
+      fullAccess && access !== 'full' && accessReview ? accessReview : [],
+    );
+    const waiting = [...runtime.pendingApprovals, ...sandboxed].filter(({ file }) => !seen.has(file));
+    if (waiting.length === 0) return true;
+
+    const needsSandbox = !fullAccess && waiting.some(({ mayHaveFullAccess }) => mayHaveFullAccess);
+    const obstacle = needsSandbox ? await runtime.sandbox.obstacle() : undefined;
+    if (obstacle) warn(`No sandbox can be had: ${obstacle}.`);
+    if (obstacle && !hasTerminal) {
+      note('To run the extensions as you, with all your files and the network: berth trust --full-access');
+      return false;
+    }
+
+    const reviews = fullAccess || obstacle ? waiting.map(withFullAccess) : waiting;
+    const question = fullAccess || obstacle ? 'Approve with full access?' : 'Approve?';
     for (const review of reviews) {
       seen.add(review.file);
       print(await describe(review));
     }
     for (const access of describeAccess(reviews)) print(access);
-    if (hasTerminal && !(await converse(signal, (ask) => confirm(ask, 'Approve?')))) return false;
+    if (hasTerminal && !(await converse(signal, (ask) => confirm(ask, question)))) return false;
     await runtime.approve(reviews);
   }
 }

@@ -26,7 +26,7 @@ export function extensionEnvironment(declared: Manifest['run']['env'], host: Env
 }
 
 /** Starts a manifest's command in the extension's folder. The file that is checked is the file that runs. */
-export async function launch(run: Manifest['run'], dir: string): Promise<Child> {
+export async function launch(run: Manifest['run'], dir: string, start = startChild): Promise<Child> {
   const env = extensionEnvironment(run.env, process.env);
   let command = await findProgram(run.command, dir, env.PATH ?? '');
   if (!command && run.command === 'node') {
@@ -35,7 +35,7 @@ export async function launch(run: Manifest['run'], dir: string): Promise<Child> 
   }
   if (!command) throw new Error(`the command "${run.command}" was not found, or is not executable`);
   if (run.sha256) await checkPin(command, run.sha256);
-  return startChild({ command, args: run.args, cwd: dir, env }).catch((error: unknown) => {
+  return start({ command, args: run.args, cwd: dir, env }).catch((error: unknown) => {
     throw new Error(`the command "${run.command}" could not be started: ${safeErrorText(error)}`);
   });
 }

@@ -1,6 +1,7 @@
 import { describeProblem, type Problem } from '../config/problem.ts';
 import { STATE_LABELS as EXTENSION_LABELS } from '../extensions/roster/entry.ts';
 import type { Standing } from '../extensions/roster/standing.ts';
+import type { Access } from '../sandbox/access.ts';
 import { plural } from '../system/text.ts';
 import type { Tool } from '../tools/tool.ts';
 import type { Review } from '../trust/review.ts';
@@ -44,6 +45,8 @@ export interface ServerEntry {
   hasInputs: boolean;
   tools: ToolEntry[];
   prompts: McpPrompt[];
+  /** Absent unless it is a program. */
+  access?: Access;
   review?: Review;
 }
 
@@ -89,6 +92,7 @@ export function toEntry(
     hasInputs: inputs.length > 0,
     tools: server?.catalog?.tools.map(toToolEntry) ?? [],
     prompts: server?.catalog?.prompts ?? [],
+    access: candidate.access,
     review,
   };
 }

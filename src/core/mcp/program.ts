@@ -27,7 +27,7 @@ function serverEnvironment(own: Environment, host: Environment): Environment {
 
 /** Starts a stdio server. If it cannot, the error says what was looked for and where. */
 export async function startProgram(launch: ProgramLaunch, host: Environment): Promise<Child> {
-  const { command, args, cwd } = launch;
+  const { command, args, cwd, start = startChild } = launch;
   const env = serverEnvironment(launch.env, host);
   if (!(await stat(cwd).catch(() => undefined))?.isDirectory())
     throw new Error(`its folder ${cwd} does not exist`);
@@ -36,10 +36,10 @@ export async function startProgram(launch: ProgramLaunch, host: Environment): Pr
   const [first = command, ...rest] = wordsOf(command);
   for (const [name, leading] of [[command, []] as const, [first, rest] as const]) {
     const program = await locate(name, cwd, env.PATH ?? '');
-    if (program) return startChild({ command: program, args: [...leading, ...args], cwd, env });
+    if (program) return start({ command: program, args: [...leading, ...args], cwd, env });
   }
   if (command === 'node')
-    return startChild({ command: process.execPath, args, cwd, env: { ...env, ELECTRON_RUN_AS_NODE: '1' } });
+    return start({ command: process.execPath, args, cwd, env: { ...env, ELECTRON_RUN_AS_NODE: '1' } });
   throw new Error(
     basename(first) === first
       ? `the command "${first}" was not found. Install it, or give its full path. The PATH searched was ${env.PATH ?? 'empty'}`

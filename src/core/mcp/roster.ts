@@ -1,5 +1,7 @@
 import type { Secrets } from '../agent/secrets.ts';
 import type { ExtensionUi } from '../frontend.ts';
+import type { Confinement } from '../sandbox/access.ts';
+import type { Sandbox, Start } from '../sandbox/sandbox.ts';
 import { SerialQueue } from '../system/queue.ts';
 import { sha256 } from '../trust/snapshot.ts';
 import { type Declaration, type ServerFile, serverFiles } from './config/files.ts';
@@ -21,6 +23,7 @@ import { isWebUrl } from './web-url.ts';
 export interface RosterOptions extends Omit<SurveyContext, 'activityOf'> {
   projectFolders(): readonly string[];
   secrets: Secrets;
+  sandbox: Sandbox;
   ui?: ExtensionUi;
 }
 
@@ -74,10 +77,11 @@ export class ServerRoster {
   }
 
   private specOf(candidate: Candidate, { definition, launch, surroundings, revision }: Plan): ServerSpec {
-    const { name, file, line, inputs } = candidate;
+    const { name, file, line, inputs, access } = candidate;
+    const sandboxed = typeof access === 'object' ? [access, this.options.sandbox.folders] : [];
     const redact = redactorFor(definition.endpoint, inputs, launch, surroundings);
     // A server may list more tools for a client that can put its questions.
-    const identity = JSON.stringify([launch, inputs, revision, this.options.ui !== undefined]);
+    const identity = JSON.stringify([launch, inputs, revision, this.options.ui !== undefined, ...sandboxed]);
     return {
       name,
       origin: `${file}:${line}`,
@@ -97,7 +101,7 @@ export class ServerRoster {
   /** A server starts long after it was judged, perhaps just after the agent has edited its files. */
   private async prepare(declaration: Declaration, signal: AbortSignal): Promise<Prepared> {
     const answers = await this.answers.of(declaration, signal);
-    const { plan, problem } = await examine(declaration, this.context);
+    const { plan, problem, access } = await examine(declaration, this.context);
     if (!plan) {
       this.events.outdated();
       throw new Error(problem?.message ?? 'it has changed, and waits for your approval');
@@ -106,6 +110,19 @@ export class ServerRoster {
     const { endpoint } = plan.definition;
     const surroundings = { ...plan.surroundings, answers };
     const launch = await resolveLaunch(endpoint, surroundings);
+    if (launch.transport === 'stdio' && typeof access === 'object')
+      launch.start = this.starterOf(declaration, access);
     return { launch, redact: redactorFor(endpoint, declaration.inputs, launch, surroundings) };
+  }
+
+  private starterOf({ name, file, folder }: Declaration, access: Confinement): Start {
+    const { sandbox } = this.options;
+    return (spec) =>
+      sandbox.start(spec, access, {
+        // A project could name any folder of the user's as its `cwd`.
+        ownFolder: folder === undefined ? spec.cwd : undefined,
+        dataFolder: sandbox.dataFolder(name, `${file}\0${name}`),
+        alternative: 'To run it with full access, take it out of the "sandbox" setting.',
+      });
   }
 }

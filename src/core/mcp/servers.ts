@@ -1,4 +1,3 @@
-import type { Configuration } from '../config/configuration.ts';
 import { ConfigError, describeProblem, type Problem } from '../config/problem.ts';
 import { Emitter } from '../system/emitter.ts';
 import { safeErrorText } from '../system/errors.ts';
@@ -17,7 +16,6 @@ import { type RosterOptions, ServerRoster } from './roster.ts';
 import { listsOf, type ToolLists } from './selector.ts';
 
 export interface McpServersOptions extends RosterOptions, Pick<PoolOptions, 'openBrowser' | 'log'> {
-  config: Pick<Configuration, 'settings'>;
   warn: (message: string) => void;
   timeLimits?: Partial<McpTimeLimits>;
 }

@@ -11,11 +11,13 @@ export interface Subject {
   id: string;
   folder: string;
   snapshot: Snapshot;
+  /** The user chose to run it outside the sandbox. */
+  fullAccess?: boolean;
 }
 
 export type Verdict =
   /** `revision` changes with the approved content. */
-  | { approved: true; revision: string }
+  | { approved: true; revision: string; fullAccess: boolean }
   /** `changes` is absent if it has never been approved. */
   | { approved: false; changes?: Change[] };
 
@@ -28,7 +30,13 @@ const fileSchema = z.object({
 
 const recordSchema = z.object({
   trusted: z.boolean(),
-  approvals: z.array(z.object({ id: z.string(), files: z.array(z.tuple([z.string(), fileSchema])) })),
+  approvals: z.array(
+    z.object({
+      id: z.string(),
+      fullAccess: z.boolean().optional(),
+      files: z.array(z.tuple([z.string(), fileSchema])),
+    }),
+  ),
 });
 
 type TrustRecord = z.infer<typeof recordSchema>;
@@ -64,13 +72,13 @@ export class Approvals {
   }
 
   /** Approves the content that was shown, whatever is on disk by now. */
-  async approve({ id, folder, snapshot }: Subject): Promise<void> {
+  async approve({ id, folder, snapshot, fullAccess = false }: Subject): Promise<void> {
     await this.file(folder).update((record) => {
       const before = filesOf(record, id);
       const files = new Map(
         [...snapshot].map(([path, state]) => [path, { ...state, own: before?.get(path)?.own }]),
       );
-      return { ...withFiles(record, id, files), trusted: true };
+      return { ...withFiles(record, id, files, fullAccess), trusted: true };
     });
   }
 
@@ -83,17 +91,20 @@ export class Approvals {
     activity: Activity = 'stopped',
     only?: string,
   ): Promise<Verdict> {
-    const approved = await this.lastApproved(folder, id);
+    const record = await this.file(folder).read();
+    const approved = filesOf(record, id);
     if (!approved) return { approved: false };
+    const fullAccess = hasFullAccess(record, id);
     const pinned = only && approved.get(only)?.hash;
-    if (pinned && pinned === snapshot.get(only)?.hash) return { approved: true, revision: pinned };
+    if (pinned && pinned === snapshot.get(only)?.hash)
+      return { approved: true, revision: pinned, fullAccess };
 
     const changes = changesSince(approved, snapshot);
     const own = new Set(changes.filter((change) => isOwnDoing(change, snapshot, activity)));
     if (own.size > 0) await this.adopt(folder, id, own);
     if (own.size < changes.length)
       return { approved: false, changes: changes.filter((change) => !own.has(change)) };
-    return { approved: true, revision: revisionOf(approved) };
+    return { approved: true, revision: revisionOf(approved), fullAccess };
   }
 
   private async adopt(folder: string, id: string, changes: Iterable<Change>): Promise<void> {
@@ -102,7 +113,7 @@ export class Approvals {
       if (!files) return record;
       for (const { path, after } of changes)
         if (after) files.set(path, { ...after, text: undefined, own: true });
-      return withFiles(record, id, files);
+      return withFiles(record, id, files, hasFullAccess(record, id));
     });
   }
 
@@ -116,9 +127,13 @@ function filesOf(record: TrustRecord, id: string): Map<string, z.infer<typeof fi
   return approval && new Map(approval.files);
 }
 
-function withFiles(record: TrustRecord, id: string, files: ApprovedFiles): TrustRecord {
+function hasFullAccess({ approvals }: TrustRecord, id: string): boolean {
+  return approvals.some((approval) => approval.id === id && approval.fullAccess);
+}
+
+function withFiles(record: TrustRecord, id: string, files: ApprovedFiles, fullAccess: boolean): TrustRecord {
   const others = record.approvals.filter((approval) => approval.id !== id);
-  return { ...record, approvals: [...others, { id, files: [...files] }] };
+  return { ...record, approvals: [...others, { id, fullAccess, files: [...files] }] };
 }
 
 function revisionOf(files: ApprovedFiles): string {

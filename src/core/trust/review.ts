@@ -1,3 +1,4 @@
+import { type Access, accessLabel, explainAccess } from '../sandbox/access.ts';
 import { oneLine, spelledOut } from '../system/text.ts';
 import type { Subject } from './approvals.ts';
 import type { Change } from './changes.ts';
@@ -10,8 +11,12 @@ export interface Review {
   file: string;
   /** What will run, and what it asks for. */
   summary: string[];
-  /** The access that all of its kind have. A prompt says it once. */
-  access?: string;
+  /** Absent if it is no program. */
+  access?: Access;
+  /** The user may choose full access in place of `access`. */
+  mayHaveFullAccess?: boolean;
+  /** What holds for all of its kind. A prompt says it once. */
+  caution?: string;
   /** Since the last approval, if there was one. */
   changes?: Change[];
 }
@@ -19,16 +24,26 @@ export interface Review {
 const MAX_LISTED_CHANGES = 12;
 
 /** The summary and the changed files, as plain lines. Nothing that will run is cut short. */
-export function describeReview({ summary, changes = [] }: Review): string[] {
+export function describeReview({ summary, access, changes = [] }: Review): string[] {
   const listed = changes.slice(0, MAX_LISTED_CHANGES).map(({ path, before, after }) => {
     return `${before ? (after ? 'Changed' : 'Removed') : 'Added'} since you approved it: ${path}`;
   });
   if (changes.length > listed.length) listed.push(`…and ${changes.length - listed.length} more files`);
-  return [...summary, ...listed].map((line) => oneLine(spelledOut(line), Infinity));
+  return [...summary, ...(access ? [`Access: ${accessLabel(access)}`] : []), ...listed].map((line) =>
+    oneLine(spelledOut(line), Infinity),
+  );
 }
 
+/** What the kinds of access among `reviews` mean, once each. */
 export function describeAccess(reviews: readonly Review[]): string[] {
-  return [...new Set(reviews.flatMap(({ access }) => access ?? []))];
+  const meanings = reviews.flatMap(({ access }) => (access ? explainAccess(access) : []));
+  return [...new Set([...meanings, ...reviews.flatMap(({ caution }) => caution ?? [])])];
+}
+
+/** The same review, for an approval that gives full access if that is a choice. */
+export function withFullAccess(review: Review): Review {
+  if (!review.mayHaveFullAccess) return review;
+  return { ...review, access: 'full', subject: { ...review.subject, fullAccess: true } };
 }
 
 /** A unified diff against the last approval, or of every file if there was none. */

@@ -1,14 +1,23 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import type { Runtime } from '../../core/runtime.ts';
+import { accessLabel, FULL_ACCESS } from '../../core/sandbox/access.ts';
 import { oneLine } from '../../core/system/text.ts';
-import { describeAccess, describeReview, diffOfReview, type Review } from '../../core/trust/review.ts';
+import {
+  describeAccess,
+  describeReview,
+  diffOfReview,
+  type Review,
+  withFullAccess,
+} from '../../core/trust/review.ts';
 import { notify } from '../plain-text.ts';
-import { choice, inTurn, pickSome } from '../quick-input.ts';
+import { choice, inTurn, pickOne, pickSome } from '../quick-input.ts';
 import { showReadOnlyText } from '../read-only-text.ts';
 
 /** A dialog may not scroll, so what is longer than this is shown in a document. */
-const DIALOG = { lines: 24, characters: 1800 };
+const DIALOG = { lines: 28, characters: 1800 };
+
+const WIDEN = 'Full Access…';
 
 const OFFERED_KEY = 'offeredReviews';
 const offeredSchema = z.object({ version: z.literal(1), subjects: z.array(z.string()) });
@@ -41,7 +50,39 @@ export async function reviewProject(runtime: Runtime): Promise<void> {
   if (!runtime.trusted) return vscode.commands.executeCommand('workbench.trust.manage');
   await runtime.refresh();
   if (runtime.pendingApprovals.length > 0) return reviewPending(runtime);
-  void notify('info', 'Nothing in this project is waiting for approval.');
+  const change = runtime.extensions.entries.some(({ accessReview }) => accessReview)
+    ? ['Change Access…']
+    : [];
+  void notify('info', 'Nothing in this project is waiting for approval.', ...change).then((chosen) =>
+    chosen ? changeAccess(runtime) : undefined,
+  );
+}
+
+/** Moves one approved extension into or out of the sandbox. */
+async function changeAccess(runtime: Runtime): Promise<void> {
+  const choices = runtime.extensions.entries.flatMap(({ name, access, accessReview }) =>
+    accessReview
+      ? choice(access === 'full' ? accessReview : withFullAccess(accessReview), name, accessLabel(access))
+      : [],
+  );
+  const review = await inTurn(() =>
+    pickOne({ title: 'Change Access', placeholder: 'Of which extension?' }, choices),
+  );
+  if (!review) return;
+  if (review.access === 'full' && !(await confirmFullAccess([review]))) return;
+  await runtime.approve([review]);
+}
+
+async function confirmFullAccess(reviews: Review[]): Promise<boolean> {
+  const extensions = reviews.filter(({ mayHaveFullAccess }) => mayHaveFullAccess);
+  const detail = [extensions.map(heading).join(', '), FULL_ACCESS].join('\n\n');
+  return Boolean(
+    await vscode.window.showWarningMessage(
+      'Run without a sandbox?',
+      { modal: true, detail },
+      'Give Full Access',
+    ),
+  );
 }
 
 /** Asks about all that waits. What is approved is the content that was shown, even if the files have moved on. */
@@ -50,13 +91,25 @@ export async function reviewPending(runtime: Runtime): Promise<void> {
   if (reviews.length === 0 || reviewing) return;
   reviewing = true;
   try {
-    const approved = await ask(reviews);
+    const obstacle =
+      reviews.some(({ mayHaveFullAccess }) => mayHaveFullAccess) && (await runtime.sandbox.obstacle());
+    const approved = await (obstacle ? askWithoutSandbox(reviews, obstacle) : ask(reviews));
     if (!approved?.length) return;
     await runtime.approve(approved);
   } finally {
     reviewing = false;
   }
   await runtime.extensions.start();
+}
+
+async function askWithoutSandbox(reviews: Review[], obstacle: string): Promise<Review[] | undefined> {
+  const detail = `Berth runs a project's extensions sandboxed, but ${obstacle}. Here they can run only with full access.`;
+  const goOn = await vscode.window.showWarningMessage(
+    'No sandbox can be had.',
+    { modal: true, detail },
+    'Review with Full Access',
+  );
+  return goOn && ask(reviews.map(withFullAccess));
 }
 
 async function ask(reviews: Review[]): Promise<Review[] | undefined> {
@@ -66,15 +119,18 @@ async function ask(reviews: Review[]): Promise<Review[] | undefined> {
   const several = reviews.length > 1;
   const approve = several ? 'Approve All' : 'Approve';
   const show = reviews.some(({ changes }) => changes) ? 'Show Changes' : 'Show Files';
+  const mayWiden = reviews.some(({ access, mayHaveFullAccess }) => mayHaveFullAccess && access !== 'full');
   const answer = await vscode.window.showWarningMessage(
     'Allow Berth to use the following from this project?',
     { modal: true, detail },
     approve,
     show,
     ...(several ? ['Choose…'] : []),
+    ...(mayWiden ? [WIDEN] : []),
   );
   if (answer === undefined) return undefined;
   if (answer === approve) return reviews;
+  if (answer === WIDEN) return (await confirmFullAccess(reviews)) ? reviews.map(withFullAccess) : undefined;
   return answer === show ? inspect(reviews) : choose(reviews);
 }
 

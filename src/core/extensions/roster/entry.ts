@@ -1,9 +1,11 @@
 import { relative } from 'node:path';
 import { describeProblem, type Problem } from '../../config/problem.ts';
 import { referencedVariables } from '../../config/variables.ts';
+import type { Access } from '../../sandbox/access.ts';
 import type { Review } from '../../trust/review.ts';
 import type { Manifest } from '../manifest.ts';
 import type { ExtensionStatus } from '../status.ts';
+import { accessOf, confinementOf } from './access.ts';
 import { holderOfName, isAbsentGuard, type Standing, standingOf } from './standing.ts';
 import type { Candidate } from './survey.ts';
 
@@ -23,7 +25,11 @@ export interface ExtensionEntry extends Pick<ExtensionStatus, 'name' | 'tools' |
   disabledByManifest: boolean;
   lastError?: string;
   problem?: Problem;
+  /** What it has, or would have once approved. */
+  access: Access;
   review?: Review;
+  /** For a project's that is approved: approving this changes its access. */
+  accessReview?: Review;
 }
 
 export const STATE_LABELS: Record<ExtensionState, string> = {
@@ -39,8 +45,7 @@ export const STATE_LABELS: Record<ExtensionState, string> = {
   failed: 'failed',
 };
 
-const ACCESS =
-  'An extension runs as you, with your files and the network, and can see and block what the agent does.';
+const CAUTION = 'An extension can see and block what the agent does.';
 
 export function toEntry(
   candidate: Candidate,
@@ -65,6 +70,8 @@ export function toEntry(
     disabledByManifest: manifest?.disabled === true,
     lastError: status?.lastError ?? whyHeld(candidate, standing, all),
     problem: standing === 'invalid' ? candidate.problem : undefined,
+    access: accessOf(candidate),
+    accessReview: standing === 'runs' ? reviewOf(candidate, all) : undefined,
     review: standing === 'waiting-approval' ? reviewOf(candidate, all) : undefined,
   };
 }
@@ -82,18 +89,19 @@ function whyHeld(
   return `${first.path} was ${first.before ? (first.after ? 'changed' : 'removed') : 'added'}${more} after you approved it`;
 }
 
-function reviewOf(
-  { name, dir, manifest, manifestPath, subject, changes }: Candidate,
-  all: readonly Candidate[],
-): Review | undefined {
+function reviewOf(candidate: Candidate, all: readonly Candidate[]): Review | undefined {
+  const { name, dir, manifest, manifestPath, subject, changes } = candidate;
   if (!manifest || !subject) return undefined;
+  const heading = { subject, changes, title: `Extension ${name} ${manifest.version}`, file: manifestPath };
+  if (manifest.disabled)
+    return { ...heading, summary: ['Switches this guard off: its manifest says disabled = true'] };
+
   const replaces = all.some((other) => other.name === name && other.scope === 'user');
   const summary = [
     ...describeRun(manifest, relative(subject.folder, dir)),
     ...(replaces ? [`Replaces your own extension ${name} in this workspace`] : []),
   ];
-  const title = `Extension ${name} ${manifest.version}`;
-  return { subject, changes, title, file: manifestPath, summary, access: ACCESS };
+  return { ...heading, summary, access: confinementOf(candidate), mayHaveFullAccess: true, caution: CAUTION };
 }
 
 export function describeRun({ run, capabilities }: Manifest, folder: string): string[] {

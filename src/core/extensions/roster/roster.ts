@@ -1,4 +1,6 @@
 import type { Configuration } from '../../config/configuration.ts';
+import type { Confinement } from '../../sandbox/access.ts';
+import type { Occupant, Sandbox, Start } from '../../sandbox/sandbox.ts';
 import { Emitter } from '../../system/emitter.ts';
 import { SerialQueue } from '../../system/queue.ts';
 import type { Approvals } from '../../trust/approvals.ts';
@@ -6,6 +8,7 @@ import type { Activity } from '../../trust/changes.ts';
 import type { DiscoveredExtension } from '../discovery.ts';
 import { ExtensionHost } from '../host.ts';
 import type { ExtensionStatus } from '../status.ts';
+import { accessOf, occupantOf } from './access.ts';
 import { type ExtensionEntry, toEntry } from './entry.ts';
 import type { Preferences } from './preferences.ts';
 import { holderOfName, isAbsentGuard, standingOf } from './standing.ts';
@@ -15,6 +18,7 @@ export interface RosterOptions {
   config: Configuration;
   approvals: Approvals;
   preferences: Preferences;
+  sandbox: Sandbox;
   locations(): Location[];
   isTrusted(): boolean;
   loadHost(extensions: DiscoveredExtension[]): Promise<ExtensionHost>;
@@ -33,6 +37,8 @@ export class ExtensionRoster {
   private candidates: Candidate[] = [];
   private readonly statuses = new Map<string, ExtensionStatus>();
   private readonly activity = new Map<string, Activity>();
+  /** As each was last started: one that is being stopped can still ask for a command to be run. */
+  private readonly sandboxes = new Map<string, { access: Confinement; occupant: Occupant }>();
   private readonly surveys = new SerialQueue();
   private loaded: Promise<void> | undefined;
   private closed = false;
@@ -48,6 +54,11 @@ export class ExtensionRoster {
     const named = this.entries.filter((entry) => entry.name === name);
     const holder = holderOfName(name, this.candidates);
     return named.find(({ blocking }) => blocking) ?? named.find(({ dir }) => dir === holder?.dir) ?? named[0];
+  }
+
+  /** The sandbox of the process that goes by this name, unless it has full access. */
+  sandboxOf(name: string): { access: Confinement; occupant: Occupant } | undefined {
+    return this.sandboxes.get(name);
   }
 
   /** Looks at the disk again. Once `start` has been called, what runs follows what is found. */
@@ -131,19 +142,35 @@ export class ExtensionRoster {
         manifestPath,
         scope,
         manifest,
-        revision,
+        revision: JSON.stringify([revision, accessOf(candidate) !== 'full' && this.options.sandbox.folders]),
         flags,
         knownGuardHooks: guardHooks,
         beforeStart,
+        start: this.starterOf(candidate),
       };
     });
+  }
+
+  private starterOf(candidate: Candidate): Start {
+    const { sandbox } = this.options;
+    const access = accessOf(candidate);
+    const occupant = occupantOf(candidate, sandbox);
+    return (spec) => {
+      if (access === 'full') this.sandboxes.delete(candidate.name);
+      else this.sandboxes.set(candidate.name, { access, occupant });
+      return sandbox.start(spec, access, occupant);
+    };
   }
 
   /** A restart can come long after the last look at the disk. */
   private async confirmApproval(candidate: Candidate): Promise<void> {
     if (this.activity.has(candidate.dir)) this.activity.set(candidate.dir, 'running');
     const now = await this.recheck(candidate);
-    if (now.approval !== 'granted' || now.revision !== candidate.revision) {
+    if (
+      now.approval !== 'granted' ||
+      now.revision !== candidate.revision ||
+      now.fullAccess !== candidate.fullAccess
+    ) {
       this.options.inBackground(this.refresh());
       throw new Error('its files changed after you approved it');
     }

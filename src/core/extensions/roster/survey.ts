@@ -4,12 +4,13 @@ import { projectExtensionFolders, resolvePath } from '../../config/paths.ts';
 import type { Problem } from '../../config/problem.ts';
 import { safeErrorText } from '../../system/errors.ts';
 import type { Approvals, Subject } from '../../trust/approvals.ts';
-import type { Activity, Change } from '../../trust/changes.ts';
+import type { Activity, ApprovedFiles, Change } from '../../trust/changes.ts';
 import { snapshotOfProgram } from '../../trust/snapshot.ts';
 import { type DiscoveredExtension, discoverExtensions, type InvalidExtension } from '../discovery.ts';
 import { declaredGuardHooks } from '../hook-policy.ts';
 import type { HookType } from '../hooks.ts';
 import { type Manifest, MANIFEST_FILE } from '../manifest.ts';
+import { parseToml } from '../toml.ts';
 import type { Preference } from './preferences.ts';
 import type { Facts } from './standing.ts';
 
@@ -27,7 +28,11 @@ export interface Candidate extends Facts {
   manifest?: Manifest;
   problem?: Problem;
   guardHooks: HookType[];
+  /** Its files as they are now, if it is a project's. */
   subject?: Subject;
+  /** The user chose to run this project extension outside the sandbox. */
+  fullAccess?: boolean;
+  disabledByUser: boolean;
   revision?: string;
   changes?: Change[];
 }
@@ -88,6 +93,7 @@ function toCandidate(
     folder,
     valid: manifest !== undefined,
     disabled: preference.disabled || manifest?.disabled === true,
+    disabledByUser: preference.disabled,
     approval: folder === undefined ? 'granted' : 'untrusted',
     guardHooks,
     isGuard: guardHooks.length > 0,
@@ -103,11 +109,15 @@ export async function withApproval(
   if (folder === undefined || !context.trusted) return candidate;
 
   const id = `extension ${relative(folder, dir).replaceAll(sep, '/')}`;
-  const unchecked = async (): Promise<Candidate> => ({
+  const approved = await context.approvals.lastApproved(folder, id);
+  // A pulled `disabled = true` must not lift a guard that the user relies on.
+  const liftsGuard = candidate.isGuard && !candidate.disabledByUser && approved && !wasDisabled(approved);
+  const held: Candidate = {
     ...candidate,
-    approval: (await context.approvals.lastApproved(folder, id)) ? 'changed' : 'never',
-  });
-  if (!manifest || candidate.disabled) return unchecked();
+    disabled: candidate.disabled && !liftsGuard,
+    approval: approved ? 'changed' : 'never',
+  };
+  if (!manifest || held.disabled) return held;
 
   try {
     const { command, args, env } = manifest.run;
@@ -115,15 +125,16 @@ export async function withApproval(
     const subject = { id, folder, snapshot };
     const only = context.developing.has(dir) ? MANIFEST_FILE : undefined;
     const verdict = await context.approvals.check(subject, context.activityOf(dir), only);
-    if (verdict.approved) return { ...candidate, approval: 'granted', revision: verdict.revision };
-    return {
-      ...candidate,
-      approval: verdict.changes ? 'changed' : 'never',
-      subject,
-      changes: verdict.changes,
-    };
+    if (!verdict.approved) return { ...held, subject, fullAccess: false, changes: verdict.changes };
+    const { revision, fullAccess } = verdict;
+    return { ...candidate, approval: 'granted', subject, revision, fullAccess };
   } catch (error) {
     const message = `the extension's files could not be checked: ${safeErrorText(error)}`;
-    return { ...(await unchecked()), valid: false, problem: { file: manifestPath, line: 1, message } };
+    return { ...held, valid: false, problem: { file: manifestPath, line: 1, message } };
   }
+}
+
+function wasDisabled(approved: ApprovedFiles): boolean {
+  const text = approved.get(MANIFEST_FILE)?.text ?? '';
+  return parseToml(MANIFEST_FILE, text).value.disabled === true;
 }

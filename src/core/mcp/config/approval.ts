@@ -89,9 +89,6 @@ export function summarizeServer(
       'Asks you for',
       inputs.map(({ id, default: preset, password }) => (preset && !password ? `${id} (${preset})` : id)),
     ),
-    endpoint.transport === 'stdio'
-      ? 'Access: your files and the network, as you'
-      : 'Access: the paths of your open folders, and whatever the agent passes to its tools',
   ];
 }
 

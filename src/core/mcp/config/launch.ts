@@ -1,6 +1,7 @@
 import { parseEnv } from 'node:util';
 import { resolvePath } from '../../config/paths.ts';
 import { readUserFile } from '../../config/user-file.ts';
+import type { Start } from '../../sandbox/sandbox.ts';
 import type { Environment } from '../../system/child.ts';
 import { isWebUrl } from '../web-url.ts';
 import type { Endpoint, Input, Program, Remote } from './definition.ts';
@@ -11,6 +12,8 @@ export interface ProgramLaunch extends Omit<Program, 'env'> {
   cwd: string;
   /** Those of its `envFile` and its `env`. */
   env: Environment;
+  /** Set if it is to run sandboxed. */
+  start?: Start;
 }
 
 /** An endpoint with its variables filled in and its paths made absolute. It holds secrets. */

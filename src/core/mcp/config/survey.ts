@@ -1,6 +1,9 @@
 import { join } from 'node:path';
+import type { Configuration } from '../../config/configuration.ts';
 import type { Problem } from '../../config/problem.ts';
 import { type Facts, holderOfName, type Standing, standingOf } from '../../extensions/roster/standing.ts';
+import type { Access } from '../../sandbox/access.ts';
+import { serverConfinement } from '../../sandbox/settings.ts';
 import type { Environment } from '../../system/child.ts';
 import { safeErrorText } from '../../system/errors.ts';
 import { makePrivateFolder } from '../../system/files.ts';
@@ -19,6 +22,7 @@ export interface SurveyContext {
   workspace: Workspace;
   env: Environment;
   approvals: Approvals;
+  config: Pick<Configuration, 'settings'>;
   isTrusted(): boolean;
   activityOf(name: string): Activity;
 }
@@ -36,7 +40,12 @@ interface Examined extends Declaration, Facts {
   /** Absent unless it is valid and, if a project's, approved. */
   plan?: Plan;
   review?: Review;
+  /** Absent unless it is a program. */
+  access?: Access;
 }
+
+const REMOTE_CAUTION =
+  'A remote server learns the paths of your open folders, and whatever the agent passes to its tools.';
 
 /** A declared server, with all that is known of it before it runs. */
 export interface Candidate extends Examined {
@@ -91,6 +100,10 @@ export async function examine(declaration: Declaration, context: SurveyContext):
     valid: definition !== undefined,
     disabled: definition?.disabled ?? false,
     isGuard: false,
+    access:
+      definition?.endpoint.transport === 'stdio'
+        ? (serverConfinement(context.config.settings.sandbox, name) ?? 'full')
+        : undefined,
   };
   const needsTrust =
     folder !== undefined || (definition?.disabled === false && drawsOnWorkspace(definition.endpoint));
@@ -107,10 +120,20 @@ export async function examine(declaration: Declaration, context: SurveyContext):
     const verdict = await context.approvals.check(subject, context.activityOf(name));
     if (verdict.approved)
       return { ...facts, approval: 'granted', plan: { ...plan, revision: verdict.revision } };
+    const { access } = facts;
+    const caution = access ? undefined : REMOTE_CAUTION;
     const summary = summarizeServer(definition, declaration, launch);
     return {
       ...facts,
-      review: { subject, changes: verdict.changes, title: `MCP server ${name}`, file, summary },
+      review: {
+        subject,
+        changes: verdict.changes,
+        title: `MCP server ${name}`,
+        file,
+        summary,
+        access,
+        caution,
+      },
     };
   } catch (error) {
     return {

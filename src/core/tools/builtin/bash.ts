@@ -1,7 +1,9 @@
 import { constants } from 'node:os';
 import { resolve } from 'node:path';
 import * as z from 'zod';
+import type { Start } from '../../sandbox/sandbox.ts';
 import { type Child, describeExit, type Environment, type ExitStatus } from '../../system/child.ts';
+import type { Caller } from '../call.ts';
 import { lastCharacters } from '../clip.ts';
 import { realPath } from '../real-path.ts';
 import type { Execution, Tool, ToolResult } from '../tool.ts';
@@ -24,7 +26,7 @@ const KEPT_CHARACTERS = 1_000_000;
 const PROGRESS_CHARACTERS = 2000;
 const PROGRESS_INTERVAL_MS = 200;
 
-export function bashTool(shellEnv: () => Environment): Tool {
+export function bashTool(shellEnv: () => Environment, starterFor?: (caller: Caller) => Start): Tool {
   return defineTool({
     name: 'bash',
     description:
@@ -45,7 +47,11 @@ export function bashTool(shellEnv: () => Environment): Tool {
       return {
         effect: { kind: 'command', command, cwd },
         execute: async (execution) =>
-          supervise(await startShell(command, cwd, shellEnv()), seconds, execution),
+          supervise(
+            await startShell(command, cwd, shellEnv(), starterFor?.(execution.caller)),
+            seconds,
+            execution,
+          ),
       };
     },
   });

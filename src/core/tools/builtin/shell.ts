@@ -27,9 +27,14 @@ fi
 exec "$BASH" -c -- "$1" bash </dev/null
 `;
 
-export async function startShell(line: string, cwd: string, env: Environment): Promise<Child> {
+export async function startShell(
+  line: string,
+  cwd: string,
+  env: Environment,
+  start = startChild,
+): Promise<Child> {
   if (!existsSync(cwd)) throw new Error(`The folder ${cwd} does not exist.`);
-  const child = await startChild({
+  const child = await start({
     command: await findBash(env.PATH),
     args: ['--norc', '-c', LAUNCHER, 'bash', line],
     cwd,

@@ -1,0 +1,53 @@
+// The only user of @anthropic-ai/sandbox-runtime, and a program of its own: the library has one policy for a
+// process, reads its working folder, handles its signals and starts a relay that would outlive a killed host.
+// It prints the shell line that enters the sandbox, and stays on as the proxy if any host is allowed.
+import { SandboxManager, type SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
+import { existsSync } from 'node:fs';
+import { json } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+import type { Policy } from './policy.ts';
+
+export interface WrapRequest {
+  policy: Policy;
+  command: string;
+  ripgrep: string;
+}
+
+export type WrapReply = { line: string } | { error: string };
+
+const library = import.meta.resolve('@anthropic-ai/sandbox-runtime');
+const SECCOMP = fileURLToPath(new URL(`../vendor/seccomp/${process.arch}/apply-seccomp`, library));
+
+/** The library would let every sandbox share Claude Code's temporary files. */
+const SHARED_TEMPORARY = ['/tmp/claude', '/private/tmp/claude'];
+
+async function wrap({ policy, command, ripgrep }: WrapRequest): Promise<string> {
+  // Without it the library would carry on, and leave every Unix socket within reach.
+  if (process.platform === 'linux' && !existsSync(SECCOMP)) throw new Error(`${SECCOMP} is missing`);
+
+  const literally = (paths: string[]): { path: string; literal: true }[] =>
+    paths.map((path) => ({ path, literal: true }));
+  const needsProxy = policy.allowDomains.length > 0;
+  const config: SandboxRuntimeConfig = {
+    network: { allowedDomains: policy.allowDomains, deniedDomains: [], strictAllowlist: true },
+    filesystem: {
+      denyRead: literally(policy.hidden),
+      // The proxy's socket is in this process's folder.
+      allowRead: literally([...policy.readable, SECCOMP, ...(needsProxy ? [process.cwd()] : [])]),
+      allowWrite: literally(policy.writable),
+      denyWrite: literally(policy.readOnly),
+    },
+    credentials: { files: SHARED_TEMPORARY.map((path) => ({ path, mode: 'deny' })) },
+    ripgrep: { command: ripgrep },
+    seccomp: { applyPath: SECCOMP },
+  };
+  if (needsProxy) await SandboxManager.initialize(config);
+  else SandboxManager.updateConfig(config);
+  return SandboxManager.wrapWithSandbox(command);
+}
+
+const reply: WrapReply = await wrap((await json(process.stdin)) as WrapRequest).then(
+  (line) => ({ line }),
+  (error: unknown) => ({ error: error instanceof Error ? error.message : String(error) }),
+);
+process.stdout.write(`${JSON.stringify(reply)}\n`);

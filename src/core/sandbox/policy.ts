@@ -1,0 +1,75 @@
+// What a sandboxed program may touch. Nothing here looks at the disk: paths are absolute, with links resolved.
+import { join } from 'node:path';
+import { isInside } from '../system/files.ts';
+import { PROTECTED_NAMES } from '../tools/permissions/sensitive-paths.ts';
+
+export interface Situation {
+  userHome: string;
+  berthHome: string;
+  /** Where Berth's own code is. */
+  installation: string;
+  /** The places where the user's other programs keep temporary files and sockets. */
+  temporary: readonly string[];
+  folders: readonly string[];
+  /** Protected paths that exist further down in `folders`, such as a submodule's `.git`. */
+  nested: readonly string[];
+  ownFolder?: string;
+  dataFolder: string;
+  /** The programs on the user's own PATH, and what they load. */
+  toolchains: readonly string[];
+  /** The same for the command, which a project may have chosen. */
+  program: readonly string[];
+  allowDomains: readonly string[];
+}
+
+/** Of the entries in `hidden`, `readable` and `writable` that hold a path, the innermost decides. */
+export interface Policy {
+  hidden: string[];
+  readable: string[];
+  writable: string[];
+  /** Overrules `writable`, whether or not the path exists. */
+  readOnly: string[];
+  allowDomains: string[];
+}
+
+/** Other people's homes, other disks (under WSL, the Windows profile), and a container's secrets. */
+const PRIVATE_PLACES = '/home /root /Users /mnt /media /Volumes /run/user /run/media /run/secrets'.split(' ');
+
+/** The whole home folder is hidden. Naming these keeps them so when a command or a link leads there. */
+const CREDENTIAL_STORES = [
+  '.ssh .gnupg .aws .azure .kube .docker .config .claude .claude.json .netrc .npmrc .pypirc .pgpass',
+  '.git-credentials .password-store .local/share/keyrings .cargo/credentials.toml Library/Keychains',
+].flatMap((line) => line.split(' '));
+
+/** Throws if the workspace leaves nothing to protect. */
+export function policyFor(situation: Situation): Policy {
+  const { userHome, berthHome, installation, folders, ownFolder, dataFolder } = situation;
+  const tooWide = folders.find((folder) => [userHome, berthHome, '/'].includes(folder));
+  if (tooWide) throw new Error(`a sandbox cannot be given all of ${tooWide}; open a project's folder`);
+
+  const stores = [berthHome, ...CREDENTIAL_STORES.map((store) => join(userHome, store))];
+  const places = [userHome, ...PRIVATE_PLACES, ...situation.temporary];
+  const hidden = [...places, ...stores].filter((path) => path !== '/' && !folders.includes(path));
+  const own = ownFolder === undefined || folders.includes(ownFolder) ? [] : [ownFolder];
+  const program = situation.program.filter((path) => !isUnder(stores, path));
+  const readable = [...own, ...situation.toolchains, ...program].filter(
+    (path) => isUnder(hidden, path) && !hidden.some((place) => isInside(path, place)),
+  );
+  const atTheTop = folders.flatMap((folder) => PROTECTED_NAMES.map((name) => join(folder, name)));
+  const code = [installation, ...own].filter((path) => isUnder(folders, path));
+  return {
+    hidden: unique(hidden),
+    readable: unique(readable),
+    writable: [...folders, dataFolder],
+    readOnly: unique([...atTheTop, ...situation.nested, ...code]),
+    allowDomains: [...situation.allowDomains],
+  };
+}
+
+export function isUnder(folders: readonly string[], path: string): boolean {
+  return folders.some((folder) => isInside(folder, path));
+}
+
+function unique(paths: string[]): string[] {
+  return [...new Set(paths)];
+}

@@ -1,0 +1,97 @@
+// On Linux a path is protected by mounting over it, so it has to exist, and has to stay the same file.
+import { once } from 'node:events';
+import { lstatSync, watch } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { type Environment, startChild } from '../system/child.ts';
+import { oneLine } from '../system/text.ts';
+import { PROTECTED_NAMES } from '../tools/permissions/sensitive-paths.ts';
+
+const STICKY = 0o1000;
+const SEARCH_DEPTH = 6;
+
+// A missing name gets an empty folder, which git does not list, marked by the sticky bit. Every sandbox in the
+// folder, of any Berth, shares a lock, and the last one out clears up. If Berth is killed, the input ends
+// with no line, and the pause lets the sandbox die first.
+const KEEPER = `
+exec 9<. && flock -s 9 || exit
+for name; do [ -e "$name" ] || [ -L "$name" ] || mkdir "$name" -m +t 2>/dev/null; done
+echo
+read -r _ || sleep 0.3
+flock -u 9 && flock -xn 9 || exit
+for name; do [ -k "$name" ] && [ ! -L "$name" ] && { rmdir "$name" || chmod -t "$name"; }; done 2>/dev/null
+`;
+
+/**
+ * Makes every protected name exist in `folder`, until the function that it resolves to is called.
+ * `lost` is told when one is removed or replaced, which takes the mount off it.
+ */
+export async function holdProtectedNames(
+  folder: string,
+  env: Environment,
+  lost: (path: string) => void,
+): Promise<() => Promise<void>> {
+  // In a session of its own, it lives just long enough to clear up after a Berth that was killed.
+  const args = ['-w', '/bin/sh', '-c', KEEPER, 'berth-keeper', ...PROTECTED_NAMES];
+  const keeper = await startChild({ command: 'setsid', args, cwd: folder, env });
+  const errors = text(keeper.stderr).catch(() => '');
+  const isHeld = await Promise.race([
+    once(keeper.stdout, 'data').then(() => true),
+    keeper.exited.then(() => false),
+  ]);
+  if (!isHeld) throw new Error(`the sandbox could not lock ${folder}: ${oneLine(await errors)}`);
+
+  const release = async (): Promise<void> => {
+    keeper.stdin.end('\n');
+    await keeper.exited;
+  };
+  try {
+    const stopWatching = watchNames(folder, lost);
+    return () => {
+      stopWatching();
+      return release();
+    };
+  } catch (error) {
+    await release();
+    throw error;
+  }
+}
+
+function watchNames(folder: string, lost: (path: string) => void): () => void {
+  const identify = (name: string): string => {
+    try {
+      const { ino, birthtimeMs } = lstatSync(join(folder, name));
+      return `${ino} ${birthtimeMs}`;
+    } catch {
+      return 'absent';
+    }
+  };
+  const held = new Map(PROTECTED_NAMES.map((name) => [name, identify(name)]));
+  const watcher = watch(folder, (_event, name) => {
+    if (name && held.has(name) && held.get(name) !== identify(name)) lost(join(folder, name));
+  });
+  watcher.on('error', () => lost(folder));
+  return () => watcher.close();
+}
+
+/** Whether this is only a folder that a sandbox put in the place of a missing file. */
+export async function isPlaceholder(path: string): Promise<boolean> {
+  const stats = await stat(path).catch(() => undefined);
+  return stats !== undefined && stats.isDirectory() && (stats.mode & STICKY) !== 0;
+}
+
+/** The protected paths below the top of `folder`, such as a submodule's `.git`. */
+export async function nestedProtectedPaths(folder: string, ripgrep: string): Promise<string[]> {
+  const names = `{${PROTECTED_NAMES.join(',')}}`;
+  const globs = [`*/**/${names}`, `*/**/${names}/**`, `!/${names}`, '!node_modules', '!**/.git/*/'];
+  const flags = ['--files', '--null', '--hidden', '--no-ignore', '--no-config', '--no-messages'];
+  const args = [...flags, `--max-depth=${SEARCH_DEPTH}`, ...globs.map((glob) => `--glob=${glob}`)];
+  const search = await startChild({ command: ripgrep, args, cwd: folder, env: {} });
+  const paths = (await text(search.stdout)).split('\0').flatMap((file) => {
+    const route = file.split('/');
+    const depth = route.findIndex((name) => PROTECTED_NAMES.includes(name));
+    return depth > 0 ? join(folder, ...route.slice(0, depth + 1)) : [];
+  });
+  return [...new Set(paths)];
+}

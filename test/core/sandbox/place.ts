@@ -1,0 +1,48 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { rgPath } from '@vscode/ripgrep';
+import { onTestFinished } from 'vitest';
+import { Sandbox } from '../../../src/core/sandbox/sandbox.ts';
+import { scratchFolder, writeFiles } from '../../support/scratch.ts';
+
+/** A workspace and a Berth home inside the scratch home folder, and a way to run programs sandboxed there. */
+export function place(files: Record<string, string> = {}, path = process.env.PATH) {
+  const folder = scratchFolder(files);
+  const home = scratchFolder({ 'config.json': 'decoy', 'extensions/mine/main.txt': 'own file' });
+  const ownFolder = join(home, 'extensions', 'mine');
+  const workspace = { cwd: folder, folders: [folder] };
+  const sandbox = new Sandbox({ home, workspace, env: { PATH: path }, ripgrep: rgPath });
+  const occupant = {
+    ownFolder,
+    dataFolder: sandbox.dataFolder('mine', ownFolder),
+    alternative: 'Do without.',
+  };
+
+  async function start(command: string, args: string[], { allowDomains = [] as string[], env = {} } = {}) {
+    const spec = { command, args, cwd: folder, env: { PATH: path, HOME: homedir(), ...env } };
+    const child = await sandbox.start(spec, { allowDomains }, occupant);
+    onTestFinished(async () => {
+      child.kill();
+      await child.exited;
+    });
+    return child;
+  }
+  async function run(...args: Parameters<typeof start>) {
+    const child = await start(...args);
+    const [stdout, stderr, exit] = await Promise.all([text(child.stdout), text(child.stderr), child.exited]);
+    return { stdout, stderr, ...exit };
+  }
+  /** Those of the shell lines that succeed. */
+  async function succeeding(lines: string[], options?: Parameters<typeof start>[2]) {
+    const script = 'for line; do (eval "$line") >/dev/null 2>&1 && echo "$line"; done; echo end';
+    const { stdout, stderr } = await run('/bin/sh', ['-c', script, 'sh', ...lines], options);
+    if (!stdout.endsWith('end\n')) throw new Error(stderr);
+    return stdout.split('\n').slice(0, -2);
+  }
+  return { folder, home, ...occupant, sandbox, start, run, succeeding };
+}
+
+export function inHome(files: Record<string, string>) {
+  writeFiles(homedir(), files);
+}
