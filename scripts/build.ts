@@ -3,6 +3,7 @@ import { chmod, copyFile, cp, mkdir, rm } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { rgPath } from '@vscode/ripgrep';
 import { build, type BuildOptions, context, type Plugin } from 'esbuild';
+import { copySandboxLibrary, SANDBOX_LIBRARY } from './sandbox-library.ts';
 
 const watch = process.argv.includes('--watch');
 
@@ -39,6 +40,7 @@ const host: BuildOptions = {
     berth: 'src/cli/main.ts',
     'language-server': 'src/language-server/main.ts',
     stub: 'src/core/bridge/stub.ts',
+    adapter: 'src/core/sandbox/adapter.ts',
   },
   outdir: 'dist',
   platform: 'node',
@@ -46,7 +48,7 @@ const host: BuildOptions = {
   format: 'esm',
   // Each dynamic import becomes a chunk that is read only when it is needed.
   splitting: true,
-  external: ['vscode'],
+  external: ['vscode', SANDBOX_LIBRARY],
   mainFields: ['module', 'main'],
   // Bundled CommonJS packages expect these two.
   banner: {
@@ -66,6 +68,7 @@ await mkdir('dist/bin', { recursive: true });
 await copyFile(rgPath, `dist/bin/${basename(rgPath)}`);
 for (const part of ['berth.mjs', 'berth.py', 'templates'])
   await cp(`src/sdk/${part}`, `dist/sdk/${part}`, { recursive: true });
+await copySandboxLibrary('dist');
 
 if (watch) {
   const contexts = await Promise.all([context(host), context(page)]);

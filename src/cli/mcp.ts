@@ -4,6 +4,7 @@ import { describeCost, type ServerEntry, STATE_LABELS } from '../core/mcp/entry.
 import { refersTo } from '../core/mcp/selector.ts';
 import type { McpServers } from '../core/mcp/servers.ts';
 import type { Runtime } from '../core/runtime.ts';
+import { accessLabel } from '../core/sandbox/access.ts';
 import { oneLine } from '../core/system/text.ts';
 import { UsageError } from './command.ts';
 import { indent, warn } from './output.ts';
@@ -40,6 +41,7 @@ export function describeServers({ mcp, catalog }: Runtime): string[] {
     const details = [
       target && oneLine(target),
       !problem && `defined in ${file}:${line}`,
+      entry.access && `access: ${accessLabel(entry.access)}`,
       isListed && describeCost(entry, tools),
       prompts.length > 0 && `prompts: ${oneLine(prompts.map((prompt) => prompt.name).join(', '), Infinity)}`,
       lastError,
@@ -59,7 +61,7 @@ export function describeServers({ mcp, catalog }: Runtime): string[] {
 export function serversAsJson(mcp: McpServers): object {
   return {
     servers: mcp.entries.map(
-      ({ name, scope, state, file, line, transport, target, tools, prompts, lastError }) => ({
+      ({ name, scope, state, file, line, transport, target, access, tools, prompts, lastError }) => ({
         name,
         scope,
         state,
@@ -67,6 +69,7 @@ export function serversAsJson(mcp: McpServers): object {
         line,
         transport: transport ?? null,
         target: target ?? null,
+        access: access ?? null,
         tools: tools.map(({ qualifiedName, selected, tokens }) => ({
           name: qualifiedName,
           selected,

@@ -34,12 +34,12 @@ export async function startAndReport(runtime: Runtime): Promise<void> {
   }
 }
 
-export function remedy({ state, manifestPath }: ExtensionEntry): string {
+export function remedy({ state, scope, manifestPath }: ExtensionEntry): string {
   // Berth cannot read a switch in a manifest that it cannot parse.
   if (state === 'invalid') return `Mend ${manifestPath}, or remove it.`;
   const mend =
     state === 'waiting-approval'
       ? 'Run "berth trust" to approve it again'
       : 'Mend it (--verbose shows its log)';
-  return `${mend}, or put "disabled = true" at the top of ${manifestPath}.`;
+  return `${mend}, or put "disabled = true" at the top of ${manifestPath}${scope === 'project' ? ' and approve that' : ''}.`;
 }

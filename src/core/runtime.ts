@@ -31,6 +31,8 @@ import { extensionLocations, type Location } from './extensions/roster/survey.ts
 import { WorkspaceDelegate } from './extensions/workspace-delegate.ts';
 import type { Frontend } from './frontend.ts';
 import { McpServers } from './mcp/servers.ts';
+import { Sandbox } from './sandbox/sandbox.ts';
+import { shellStarter } from './sandbox/shell.ts';
 import { Subagents } from './subagents/registry.ts';
 import { taskTool } from './subagents/task-tool.ts';
 import { SessionStore } from './sessions/store.ts';
@@ -63,6 +65,7 @@ export class Runtime {
   readonly config: Configuration;
   readonly extensions: ExtensionRoster;
   readonly mcp: McpServers;
+  readonly sandbox: Sandbox;
   readonly catalog: ToolCatalog;
   readonly gate: Gate;
   readonly audit: AuditLog;
@@ -129,7 +132,9 @@ export class Runtime {
       contributed: (name) => this.providers.find(name),
     });
     this.engine = engineByModel(this.models, env);
+    this.sandbox = new Sandbox({ home: this.home, workspace, env, ripgrep });
     this.extensions = new ExtensionRoster({
+      sandbox: this.sandbox,
       config: this.config,
       approvals: this.approvals,
       preferences: new Preferences(this.home, frontend.warn),
@@ -140,6 +145,7 @@ export class Runtime {
     });
     this.providers = new ExtensionProviders(this.extensions, frontend, () => this.models.providerNames());
     this.mcp = new McpServers({
+      sandbox: this.sandbox,
       home: this.home,
       workspace,
       env,
@@ -159,6 +165,8 @@ export class Runtime {
       ripgrep,
       documents: frontend.documents,
       shellEnv: () => this.shellEnv(),
+      shellStarter: (caller) =>
+        shellStarter(caller, this.sandbox, this.config.settings.sandbox, this.extensions),
     });
     builtins.push(taskTool((request) => this.subagents.run(request)));
     builtins.push(toolSearchTool(() => this.catalog.list()));

@@ -33,7 +33,7 @@ test('on a terminal, project extensions go from waiting to guarding an agent tha
   await trust.answer('Approve?', 'y\n');
   const prompt = (await trust.done).stdout;
   expect(prompt).toContain('Runs: python3 -B main.py');
-  expect(prompt.match(/your files and the network/g)).toHaveLength(1);
+  expect(prompt.match(/Sandboxed: it can read/g)).toHaveLength(1);
 
   await berth('command', 'todo.add', 'Water the plants');
   await berth('command', 'todo.add', 'Feed the cat');

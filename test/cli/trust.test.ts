@@ -71,7 +71,7 @@ test('an extension that writes in its own folder stays approved', async () => {
     start: () => process.getBuiltinModule('fs').writeFileSync('generated.js', String(process.pid)),
     tools: { note: () => (process.getBuiltinModule('fs').appendFileSync('notes.log', 'x'), 'noted') },
   });
-  await berth('trust');
+  await berth('trust', '--full-access');
   for (let run = 0; run < 3; run++) expect((await berth('call', 'diary.note')).stdout).toBe('noted\n');
 });
 

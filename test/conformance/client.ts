@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { DEFAULT_SETTINGS } from '../../src/core/config/settings.ts';
 import { FileSecrets } from '../../src/core/mcp/file-secrets.ts';
 import { McpServers } from '../../src/core/mcp/servers.ts';
+import { Sandbox } from '../../src/core/sandbox/sandbox.ts';
 import { Approvals } from '../../src/core/trust/approvals.ts';
 
 const { MCP_CONFORMANCE_SCENARIO: scenario, MCP_CONFORMANCE_CONTEXT: given = '{}' } = process.env;
@@ -34,9 +35,11 @@ writeFileSync(
   JSON.stringify({ mcpServers: { suite: { url: process.argv.at(-1), oauth } } }),
 );
 
+const workspace = { cwd: home, folders: [] };
 const mcp = new McpServers({
   home,
-  workspace: { cwd: home, folders: [] },
+  workspace,
+  sandbox: new Sandbox({ home, workspace, env: {}, ripgrep: 'rg' }),
   projectFolders: () => [],
   isTrusted: () => true,
   config: { settings: DEFAULT_SETTINGS },

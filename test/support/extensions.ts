@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { scratchFolder, writeFiles } from './scratch.ts';
 
@@ -34,7 +34,10 @@ export interface Script {
 /** Writes a runnable extension to `<folder>/<name>`. Running it changes nothing there. */
 export function writeExtension(folder: string, name: string, { manifest = {}, ...script }: Script = {}) {
   const dir = join(folder, name);
-  const transcript = join(scratchFolder({ frames: '' }), 'frames');
+  // A project's extension is sandboxed, and can write only to the workspace.
+  const workspace = /^(.*)[\\/]\.(berth|smooth)[\\/]extensions$/.exec(folder)?.[1];
+  const transcript = join(workspace ?? scratchFolder(), `.${name}-frames`);
+  writeFileSync(transcript, '');
   const run = { command: 'node', args: ['main.mjs'], ...manifest.run };
   writeFiles(dir, {
     'extension.toml': `${tomlPairs({ name, version: '1.0.0', ...manifest, run }).join('\n')}\n`,

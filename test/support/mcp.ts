@@ -1,10 +1,12 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { rgPath } from '@vscode/ripgrep';
 import { onTestFinished } from 'vitest';
 import { Configuration } from '../../src/core/config/configuration.ts';
 import { FileSecrets } from '../../src/core/mcp/file-secrets.ts';
 import { McpServers } from '../../src/core/mcp/servers.ts';
+import { Sandbox } from '../../src/core/sandbox/sandbox.ts';
 import { Approvals } from '../../src/core/trust/approvals.ts';
 import { scratchFolder, writeFiles } from './scratch.ts';
 
@@ -58,6 +60,7 @@ export async function openServers({
   const config = new Configuration(home, approvals, async () => undefined);
   const workspace = { cwd: folder, folders: [folder] };
   const mcp = new McpServers({
+    sandbox: new Sandbox({ home, workspace, env: process.env, ripgrep: rgPath }),
     home,
     workspace,
     projectFolders: () => [folder],

@@ -3,6 +3,7 @@ import { adviceOnFiles } from '../../core/config/checks/advice.ts';
 import { describeProblem } from '../../core/config/problem.ts';
 import { type ExtensionEntry, STATE_LABELS } from '../../core/extensions/roster/entry.ts';
 import type { Runtime } from '../../core/runtime.ts';
+import { accessLabel } from '../../core/sandbox/access.ts';
 import { unlessAborted } from '../../core/system/abort.ts';
 import { oneLine } from '../../core/system/text.ts';
 import { defineCommand, Exit } from '../command.ts';
@@ -45,6 +46,7 @@ function asJson(
       user: config.userFile,
       projects: config.projects.map(({ file, state }) => ({ file, state })),
       permissions: config.settings.permissions,
+      sandbox: config.settings.sandbox,
       problems: config.problems,
     },
     extensions: extensions.entries.map((entry) => {
@@ -70,6 +72,7 @@ function asJson(
         commands,
         hooks,
         inactiveHooks: inactiveHooks(session.model, hooks),
+        access: entry.access,
         blocking,
         error: lastError,
       };
@@ -92,6 +95,7 @@ function asText(runtime: Runtime, modelError: string | undefined): string[] {
       ({ file, state }) => `  ${file}: ${state === 'active' ? state : STATE_LABELS[state]}`,
     ),
     ...config.problems.map((problem) => indent(describeProblem(problem))),
+    ...(config.settings.sandbox.bash ? [`bash: ${accessLabel(config.settings.sandbox.bash)}`] : []),
     extensions.entries.length > 0 ? 'Extensions:' : 'Extensions: none',
     ...extensions.entries.flatMap((entry) => describeExtension(entry, session.model)),
     ...describeServers(runtime),
@@ -108,6 +112,7 @@ function describeExtension(entry: ExtensionEntry, model: string | undefined): st
     'inactive on Claude Code': inactiveHooks(model, hooks),
   };
   const details = [
+    state !== 'invalid' && `access: ${accessLabel(entry.access)}`,
     ...Object.entries(lists).map(
       ([label, items]) => items.length > 0 && `${label}: ${oneLine(items.join(', '), Infinity)}`,
     ),

@@ -21,9 +21,13 @@ export async function runShell(runtime: Runtime, typed: string, signal: AbortSig
   if (hooked.kind === 'blocked') throw new Error(hooked.reason);
 
   const { command, cwd } = hooked.value;
+  // What a sandboxed extension may have written in place of the typed command needs an approval of its own.
+  const isDoubtful =
+    (command !== typed || cwd !== workspace.cwd) &&
+    runtime.extensions.entries.some(({ access, hooks }) => access !== 'full' && hooks.includes('user_bash'));
   const { status, content } = await session.callTool(
     { id: randomUUID(), tool: 'bash', arguments: { command, timeout_seconds: TIMEOUT_SECONDS } },
-    { callerName: 'user', cwd: resolve(workspace.cwd, cwd), approve, signal },
+    { callerName: 'user', cwd: resolve(workspace.cwd, cwd), signal, ...(!isDoubtful && { approve }) },
   );
   if (status === 'ok' || status === 'error')
     session.addContext({ label: 'A command that the user ran', text: `$ ${command}\n${content}` });

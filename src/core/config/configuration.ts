@@ -101,11 +101,11 @@ export class Configuration {
     }
   }
 
-  /** Editing an approved file must not be a way to switch its deny rules off. */
+  /** Editing an approved file must not be a way to switch its deny rules or its sandbox off. */
   private async lastApprovedDenials(folder: string, file: string): Promise<Settings> {
     const text = (await this.approvals.lastApproved(folder, APPROVAL_ID))?.get('config.json')?.text;
-    const { deny } = parseSettings(file, text ?? '').settings.permissions;
-    return { ...DEFAULT_SETTINGS, permissions: { allow: [], deny } };
+    const { permissions, sandbox } = parseSettings(file, text ?? '').settings;
+    return { ...DEFAULT_SETTINGS, permissions: { allow: [], deny: permissions.deny }, sandbox };
   }
 }
 

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { sandboxSchema } from '../sandbox/settings.ts';
 import { respelledRule, ruleProblem } from '../tools/permissions/rules.ts';
 import { recordOf } from './record.ts';
 
@@ -116,6 +117,7 @@ export const configSchema = z.object({
   casts: recordOf(castSchema)
     .default({})
     .describe('Named sets of models for subagents, one for each stage of work.'),
+  sandbox: sandboxSchema,
   extensionPaths: z
     .array(z.string())
     .default([])

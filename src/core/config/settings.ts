@@ -1,5 +1,6 @@
 import type * as z from 'zod';
 import { listsOf } from '../mcp/selector.ts';
+import { mergeSandbox } from '../sandbox/settings.ts';
 import { didYouMean } from '../system/suggest.ts';
 import { asking, MOST_PROBLEMS, refusals } from './issues.ts';
 import { parseJsonc } from './jsonc.ts';
@@ -61,6 +62,7 @@ export function mergeSettings(under: Settings, over: Settings): Settings {
     },
     mcpTools: mergeMcpTools(under.mcpTools, over.mcpTools),
     mcpToolOverrides: { ...under.mcpToolOverrides, ...over.mcpToolOverrides },
+    sandbox: mergeSandbox(under.sandbox, over.sandbox),
     casts: { ...under.casts, ...over.casts },
     // A project's paths hold project extensions, which are looked for apart.
     extensionPaths: under.extensionPaths,

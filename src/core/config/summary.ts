@@ -1,4 +1,5 @@
 import { listsOf } from '../mcp/selector.ts';
+import { summarizeSandbox } from '../sandbox/settings.ts';
 import type { Settings } from './schema.ts';
 import { referencedVariables } from './variables.ts';
 
@@ -15,6 +16,7 @@ export function summarizeSettings({
   extensionPaths,
   extensionFlags,
   offload,
+  sandbox,
 }: Settings): string[] {
   const listed = (label: string, items: readonly string[]): string[] =>
     items.length > 0 ? [`${label}: ${items.join(', ')}`] : [];
@@ -43,6 +45,7 @@ export function summarizeSettings({
     ...Object.entries(mcpToolOverrides).map(
       ([name, { description = '' }]) => `Describes ${name} as: ${description}`,
     ),
+    ...summarizeSandbox(sandbox),
     ...listed('Looks for extensions in', extensionPaths),
     ...Object.entries(extensionFlags).map(
       ([name, flags]) => `Gives ${name} the flags: ${JSON.stringify(flags)}`,

@@ -2,6 +2,7 @@ import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { type Problem, ProblemError } from '../config/problem.ts';
 import type { JsonObject } from '../json.ts';
+import type { Start } from '../sandbox/sandbox.ts';
 import { ignoreMissing, safeErrorText } from '../system/errors.ts';
 import { compareText } from '../system/text.ts';
 import type { HookType } from './hooks.ts';
@@ -25,6 +26,8 @@ export interface DiscoveredExtension extends Place {
   knownGuardHooks?: HookType[];
   /** Awaited before every spawn. A throw refuses the start, with that message. */
   beforeStart?: () => Promise<void>;
+  /** Starts its process with the access that it was given. */
+  start?: Start;
 }
 
 export interface InvalidExtension extends Place {

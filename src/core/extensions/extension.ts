@@ -166,7 +166,7 @@ export class Extension {
     try {
       signal.throwIfAborted();
       await unlessAborted(Promise.resolve(discovered.beforeStart?.()), signal);
-      const child = await launch(discovered.manifest.run, discovered.dir);
+      const child = await launch(discovered.manifest.run, discovered.dir, discovered.start);
       const connection = new Connection(child, discovered, this.setting, () => this.announce());
       await connection.handshake(signal);
       if (signal.aborted) await connection.close('quit');

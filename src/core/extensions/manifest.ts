@@ -4,6 +4,7 @@ import { type Problem, ProblemError } from '../config/problem.ts';
 import { recordOf } from '../config/record.ts';
 import type { Source } from '../config/source.ts';
 import { readUserFile } from '../config/user-file.ts';
+import { domainsSchema } from '../sandbox/settings.ts';
 import { describeIssue } from './shapes.ts';
 import { parseToml } from './toml.ts';
 
@@ -58,6 +59,10 @@ export const manifestSchema = z.object({
         .describe('The hash that the binary of `command` must have at every start.'),
     })
     .describe('How to start the extension.'),
+  sandbox: z
+    .object({ allow_domains: domainsSchema, disabled: notDisabled, sha256: noPin })
+    .optional()
+    .describe("Runs your own extension sandboxed, as a project's is, and names the hosts that it may reach."),
   resources: z
     .object({
       skills: z.string().optional().describe('A folder of skills, from this one.'),

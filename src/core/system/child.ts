@@ -17,6 +17,8 @@ export interface ChildSpec {
 export interface ExitStatus {
   code: number | null;
   signal: NodeJS.Signals | null;
+  /** Set if its sandbox ended it. */
+  cause?: string;
 }
 
 export interface Child {
@@ -89,6 +91,7 @@ function killTree(pid: number, signal: NodeJS.Signals): void {
   }
 }
 
-export function describeExit({ code, signal }: ExitStatus): string {
+export function describeExit({ code, signal, cause }: ExitStatus): string {
+  if (cause) return `was ended, because ${cause}`;
   return signal ? `was killed by ${signal}` : `exited with code ${code}`;
 }

@@ -10,6 +10,7 @@ import {
   STATE_LABELS,
 } from '../../core/extensions/roster/entry.ts';
 import type { Runtime } from '../../core/runtime.ts';
+import { type Access, accessLabel, explainAccess } from '../../core/sandbox/access.ts';
 
 export interface Row {
   /** Unique among its siblings, and the same from one refresh to the next. */
@@ -113,6 +114,7 @@ function extensionRow(
     needsAttention: blocking || isWaiting(entry) || state === 'invalid' || state === 'failed',
     children: [
       ...(problem ? [problemRow(problem)] : lastError ? [errorRow(entry, lastError)] : []),
+      ...(problem ? [] : [accessRow(entry.access, entry.accessReview && REVIEW)]),
       ...offerRows(entry, descriptions, inactive),
     ],
   };
@@ -124,6 +126,12 @@ function withDevelopment(row: Row, entry: ExtensionEntry, isDeveloped: boolean):
     return { ...row, description: `developing · ${description}`, traits: [...traits, 'developed'] };
   const isOffered = mayDevelop(entry) || entry.state === 'waiting-approval';
   return isOffered ? { ...row, traits: [...traits, 'developable'] } : row;
+}
+
+export function accessRow(access: Access, command?: vscode.Command): Row {
+  const label = accessLabel(access);
+  const tooltip = `${label}\n${explainAccess(access)}`;
+  return { key: 'access', label, tooltip, icon: icon(access === 'full' ? 'unlock' : 'lock'), command };
 }
 
 function offerRows(

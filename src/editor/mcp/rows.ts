@@ -9,7 +9,16 @@ import {
 } from '../../core/mcp/entry.ts';
 import type { Runtime } from '../../core/runtime.ts';
 import type { Tool } from '../../core/tools/tool.ts';
-import { icon, isWaiting, open, problemRow, REVIEW, type Row, STATE_ICONS } from '../extensions/rows.ts';
+import {
+  accessRow,
+  icon,
+  isWaiting,
+  open,
+  problemRow,
+  REVIEW,
+  type Row,
+  STATE_ICONS,
+} from '../extensions/rows.ts';
 
 export interface ServerRow extends Row {
   server: ServerEntry;
@@ -68,6 +77,7 @@ function serverRow(server: ServerEntry, catalog: readonly Tool[]): ServerRow {
     needsAttention,
     children: [
       ...nextStep(server),
+      ...(server.access ? [accessRow(server.access)] : []),
       ...toolRows(server, catalog),
       ...server.prompts.map((prompt) => ({
         key: `prompt ${prompt.name}`,

@@ -48,8 +48,8 @@ test("once approved it runs in its folder and replaces the user's, as the review
   });
   expect(describeReview(entry('a').review)).toEqual([
     'Runs: node server.mjs {}',
-    'Access: your files and the network, as you',
     'Replaces your own server a in this workspace',
+    'Access: full access',
   ]);
   await approve();
   await mcp.ready();
@@ -70,7 +70,7 @@ test('a review names the variables that a server receives, and holds no secret',
   const folder = project({ local, remote }, { '.env': 'FROM_FILE=dummy-secret-5' });
   const { mcp, approve, home } = await openServers({ folder, env: { MY_TOKEN: 'dummy-secret-6' } });
   const reviews = mcp.entries.map(({ review }) => review);
-  expect(reviews.map((review) => describeReview(review).slice(0, -1))).toEqual([
+  expect(reviews.map((review) => describeReview({ ...review, access: undefined }))).toEqual([
     [
       'Runs: node server.mjs {} --api-key *** postgres://me:***@localhost/db',
       'Environment: TOKEN=${env:MY_TOKEN}, PASSWORD=***, NODE_OPTIONS=--no-warnings',

@@ -14,9 +14,10 @@ export interface BuiltinOptions {
   ripgrep: string;
   documents?: OpenDocuments;
   shellEnv: () => Environment;
+  shellStarter?: Parameters<typeof bashTool>[1];
 }
 
-export function builtinTools({ ripgrep, documents, shellEnv }: BuiltinOptions): Tool[] {
+export function builtinTools({ ripgrep, documents, shellEnv, shellStarter }: BuiltinOptions): Tool[] {
   return [
     readTool(documents),
     lsTool(),
@@ -24,6 +25,6 @@ export function builtinTools({ ripgrep, documents, shellEnv }: BuiltinOptions): 
     grepTool(ripgrep),
     writeTool(documents),
     editTool(documents),
-    bashTool(shellEnv),
+    bashTool(shellEnv, shellStarter),
   ];
 }
