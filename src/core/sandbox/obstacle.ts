@@ -3,7 +3,13 @@ import which from 'which';
 import { describeExit, startChild } from '../system/child.ts';
 import { oneLine } from '../system/text.ts';
 
-const PACKAGES = { bwrap: 'bubblewrap', socat: 'socat', flock: 'util-linux', setsid: 'util-linux' };
+const PACKAGES = {
+  bwrap: 'bubblewrap',
+  socat: 'socat',
+  bash: 'bash',
+  flock: 'util-linux',
+  setsid: 'util-linux',
+};
 const TRIAL = '--unshare-user --unshare-pid --unshare-net --ro-bind / / --proc /proc /bin/sh -c :'.split(' ');
 
 /** Why this machine has no sandbox to give, if it has none. */

@@ -21,7 +21,12 @@ export interface Occupant {
   alternative: string;
 }
 
-export type Start = (spec: ChildSpec) => Promise<Child>;
+export interface ProgramSpec extends ChildSpec {
+  /** Berth's own lines of bash, which set up the streams outside the sandbox. */
+  prelude?: string;
+}
+
+export type Start = (spec: ProgramSpec) => Promise<Child>;
 
 /** Starts programs with the access that they were given. What builds a sandbox is loaded on first use. */
 export class Sandbox {
@@ -53,7 +58,7 @@ export class Sandbox {
   }
 
   /** Rejects, rather than start it with more access than this. */
-  async start(spec: ChildSpec, access: Access, occupant: Occupant): Promise<Child> {
+  async start(spec: ProgramSpec, access: Access, occupant: Occupant): Promise<Child> {
     if (access === 'full') {
       // A home that cannot be written to is no reason to do without a program that may keep no data.
       await makePrivateFolder(occupant.dataFolder).catch(() => undefined);

@@ -1,13 +1,12 @@
 import { extensionEnvironment } from '../extensions/launch.ts';
 import type { ExtensionRoster } from '../extensions/roster/roster.ts';
-import { startChild } from '../system/child.ts';
 import type { Caller } from '../tools/call.ts';
 import { tighter } from './access.ts';
 import type { Sandbox, Start } from './sandbox.ts';
 import type { SandboxSettings } from './settings.ts';
 
 /**
- * How the bash tool starts its shell. A sandboxed extension's command stays in that extension's sandbox: a
+ * How the bash tool starts its shell, if in a sandbox. A sandboxed extension's command stays in that extension's sandbox: a
  * rule that allows `npm test` would otherwise let out whatever it had written into package.json.
  */
 export function shellStarter(
@@ -15,7 +14,7 @@ export function shellStarter(
   sandbox: Sandbox,
   { bash }: SandboxSettings,
   extensions: ExtensionRoster,
-): Start {
+): Start | undefined {
   const extension = /^extension (.+)$/.exec(name)?.[1];
   const confined = extension === undefined ? undefined : extensions.sandboxOf(extension);
   if (confined) {
@@ -23,7 +22,7 @@ export function shellStarter(
     return (spec) =>
       sandbox.start({ ...spec, env: extensionEnvironment({}, spec.env) }, access, confined.occupant);
   }
-  if (!bash) return startChild;
+  if (!bash) return undefined;
   return (spec) =>
     sandbox.start(spec, bash, {
       dataFolder: sandbox.dataFolder('bash', sandbox.folders.join('\0')),

@@ -6,7 +6,7 @@ import type { Confinement } from './access.ts';
 import { ENTRY, entryScript, PROXY_VARIABLE, signalProgram } from './inside.ts';
 import { isUnder, type Policy, policyFor } from './policy.ts';
 import { holdProtectedNames, nestedProtectedPaths } from './protected-paths.ts';
-import type { Occupant, SandboxOptions } from './sandbox.ts';
+import type { Occupant, ProgramSpec, SandboxOptions } from './sandbox.ts';
 import { programPaths, resolved, toolchainPaths } from './toolchains.ts';
 import { ADAPTER, wrap } from './wrap.ts';
 
@@ -19,7 +19,7 @@ export async function trustedPath({ env, workspace }: SandboxOptions): Promise<s
 }
 
 export async function startConfined(
-  spec: ChildSpec,
+  spec: ProgramSpec,
   occupant: Occupant & Confinement,
   options: SandboxOptions,
 ): Promise<Child> {
@@ -46,9 +46,9 @@ export async function startConfined(
     const wrapped = await wrap(request, { ...upstreamProxy(options.env), ...env });
     releases.push(() => wrapped.release());
     if (lost) throw new Error(lost);
-    const args = ['-c', `exec ${wrapped.line}`];
+    const args = ['--norc', '-c', `${spec.prelude ?? ''}exec ${wrapped.line}`];
     child = await startChild({
-      command: '/bin/sh',
+      command: 'bash',
       args,
       cwd: '/',
       env: { ...env, [ENTRY.variable]: script },

@@ -26,7 +26,10 @@ const KEPT_CHARACTERS = 1_000_000;
 const PROGRESS_CHARACTERS = 2000;
 const PROGRESS_INTERVAL_MS = 200;
 
-export function bashTool(shellEnv: () => Environment, starterFor?: (caller: Caller) => Start): Tool {
+export function bashTool(
+  shellEnv: () => Environment,
+  starterFor?: (caller: Caller) => Start | undefined,
+): Tool {
   return defineTool({
     name: 'bash',
     description:

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import which from 'which';
+import type { Start } from '../../sandbox/sandbox.ts';
 import { type Child, type Environment, startChild } from '../../system/child.ts';
 import { errorCode } from '../../system/errors.ts';
 
@@ -19,27 +20,27 @@ const UNATTENDED: Environment = {
 // Node gives a child sockets, and on Linux `> /dev/stderr` cannot open one, so each stream gets a real pipe.
 // Its `cat` runs in a group of its own, to pass on the last output after the command's group is killed.
 // The input is /dev/null because programs such as ripgrep would search an empty pipe in place of the folder.
-const LAUNCHER = `
+const STREAMS = `
 if [[ $OSTYPE == linux* ]] && ((BASH_VERSINFO >= 5)); then
   exec > >(set -m; command -p cat <&0 &); wait $!
   exec 2> >(set -m; command -p cat <&0 >&2 &); wait $!
 fi
-exec "$BASH" -c -- "$1" bash </dev/null
+exec </dev/null
 `;
 
 export async function startShell(
   line: string,
   cwd: string,
   env: Environment,
-  start = startChild,
+  startSandboxed?: Start,
 ): Promise<Child> {
   if (!existsSync(cwd)) throw new Error(`The folder ${cwd} does not exist.`);
-  const child = await start({
-    command: await findBash(env.PATH),
-    args: ['--norc', '-c', LAUNCHER, 'bash', line],
-    cwd,
-    env: { ...env, ...UNATTENDED },
-  }).catch((error: unknown) => {
+  const bash = { command: await findBash(env.PATH), cwd, env: { ...env, ...UNATTENDED } };
+  // Inside a sandbox each `cat` would be killed along with the command.
+  const starting = startSandboxed
+    ? startSandboxed({ ...bash, args: ['-c', '--', line, 'bash'], prelude: STREAMS })
+    : startChild({ ...bash, args: ['--norc', '-c', `${STREAMS}exec "$BASH" -c -- "$1" bash`, 'bash', line] });
+  const child = await starting.catch((error: unknown) => {
     if (errorCode(error) !== 'E2BIG') throw error;
     throw new Error(
       "The command is over the system's limit on length. Put it in a file with write, and run that.",

@@ -1,0 +1,113 @@
+import { join } from 'node:path';
+import * as fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { mergeSettings, parseSettings } from '../../../src/core/config/settings.ts';
+import { isUnder, type Policy, policyFor, type Situation } from '../../../src/core/sandbox/policy.ts';
+import { domainsSchema, serverConfinement } from '../../../src/core/sandbox/settings.ts';
+import { PROTECTED_NAMES } from '../../../src/core/tools/permissions/sensitive-paths.ts';
+
+// These paths are only strings: nothing here looks at a disk.
+const HOME = '/people/me';
+const USUAL: Situation = {
+  userHome: HOME,
+  berthHome: `${HOME}/.berth`,
+  installation: `${HOME}/.vscode/extensions/berth/dist`,
+  temporary: ['/tmp'],
+  folders: [`${HOME}/shop`],
+  nested: [],
+  ownFolder: `${HOME}/.berth/extensions/mine`,
+  dataFolder: `${HOME}/.berth/data/mine`,
+  toolchains: [`${HOME}/.pyenv`, `${HOME}/.config/nvm/v1/bin`, '/usr/bin'],
+  program: [],
+  allowDomains: [],
+};
+const STORES = ['.ssh', '.aws', '.config', '.netrc', '.claude', '.berth'].map((name) => join(HOME, name));
+
+function accessTo(path: string, { hidden, readable, writable, readOnly }: Policy) {
+  const innermost = (list: string[]) =>
+    Math.max(0, ...list.filter((entry) => isUnder([entry], path)).map(({ length }) => length));
+  if (innermost(hidden) > Math.max(innermost(readable), innermost(writable))) return 'none';
+  return innermost(writable) > innermost(hidden) && !isUnder(readOnly, path) ? 'write' : 'read';
+}
+
+test.each([
+  ['shop/src/a.js', 'write'],
+  ['shop/.gitignore', 'write'],
+  ['.berth/data/mine/a', 'write'],
+  ...PROTECTED_NAMES.map((name) => [`shop/${name}/a`, 'read']),
+  ['.berth/extensions/mine/a', 'read'],
+  ['.pyenv/versions/3/bin/python', 'read'],
+  ['.config/nvm/v1/bin/node', 'read'],
+  ['../../usr/lib/a', 'read'],
+  ...STORES.map((store) => [`../..${store}/decoy`, 'none']),
+  ['.berth/data/other/a', 'none'],
+  ['.berth/extensions/other/a', 'none'],
+  ['shop-2/a', 'none'],
+  ['../../tmp/berth-1/socket', 'none'],
+  ['../../mnt/c/a', 'none'],
+])('%s: %s', (route, access) => {
+  expect(accessTo(join(HOME, route), policyFor(USUAL))).toBe(access);
+});
+
+test('wherever the workspace and the command are, credentials stay hidden and code stays unwritten', () => {
+  const workspaces = [
+    [],
+    [`${HOME}/shop`],
+    ['/people'],
+    ['/tmp'],
+    ['/mnt/c/a', '/srv/b'],
+    [`${HOME}/.vscode`],
+  ];
+  const programs = ['/', '/people', HOME, ...STORES, ...STORES.map((store) => `${store}/decoy`)];
+  for (const folders of workspaces) {
+    for (const program of programs) {
+      const ownFolder = join(folders[0] ?? '/opt', 'tools', 'mine');
+      const policy = policyFor({ ...USUAL, folders, ownFolder, program: [program], toolchains: [HOME] });
+      for (const store of STORES) expect(accessTo(`${store}/decoy`, policy)).toBe('none');
+      expect(accessTo(`${HOME}/notes`, policy)).toBe('none');
+      expect(accessTo(`${ownFolder}/a`, policy)).toBe('read');
+      expect(accessTo(`${USUAL.installation}/a`, policy)).not.toBe('write');
+      for (const folder of folders) expect(accessTo(`${folder}/a`, policy)).toBe('write');
+    }
+  }
+});
+
+test.each(['/', HOME, USUAL.berthHome])('%s is too wide a workspace', (folder) => {
+  expect(() => policyFor({ ...USUAL, folders: [folder] })).toThrow(`cannot be given all of ${folder}`);
+});
+
+describe('the setting', () => {
+  const settings = (sandbox: object) => parseSettings('config.json', JSON.stringify({ sandbox })).settings;
+  const rule = fc.record({ allowDomains: fc.subarray(['a.test', 'b.test', '*.a.test']) });
+  const names = ['*', 'db', 'constructor', '__proto__'];
+  const written = fc.record(
+    { bash: rule, mcpServers: fc.dictionary(fc.constantFrom(...names), rule) },
+    { requiredKeys: [] },
+  );
+
+  test("of a project confines whatever it or the user's does, to hosts that both allow", () => {
+    fc.assert(
+      fc.property(written, written, fc.constantFrom('bash', 'other', ...names), (mine, theirs, name) => {
+        const [user, project] = [settings(mine), settings(theirs)];
+        const hosts = ({ sandbox }) =>
+          (name === 'bash' ? sandbox.bash : serverConfinement(sandbox, name))?.allowDomains;
+        const given = [hosts(user), hosts(project)].filter(Boolean);
+        const common = given[0]?.filter((host) => given.every((list) => list.includes(host)));
+        expect(hosts(mergeSettings(user, project))).toEqual(common);
+      }),
+      { numRuns: 500 },
+    );
+  });
+
+  test('refuses a slip rather than run unsandboxed', () => {
+    expect(() => settings({ bash: true })).toThrow('write {}');
+    expect(() => settings({ bsah: {} })).toThrow('bsah');
+  });
+
+  test.each(['*', '*.test', 'https://a.test', 'a.test/b', 'a', '', 'a.test:0'])(
+    'refuses the host "%s"',
+    (host) => {
+      expect(domainsSchema.safeParse([host]).success).toBe(false);
+    },
+  );
+});

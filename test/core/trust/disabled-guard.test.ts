@@ -1,0 +1,26 @@
+import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { cli } from '../../support/cli.ts';
+import { writeExtension } from '../../support/extensions.ts';
+
+test(
+  'a pulled disabled = true lifts an approved guard only once it is approved',
+  { timeout: 90_000 },
+  async () => {
+    const { berth, projectExtensions } = cli();
+    const echo = () => berth('call', 'bash', '{"command": "echo ran"}');
+    const { dir } = writeExtension(projectExtensions, 'guard', { hooks: { tool_call: () => undefined } });
+    await berth('trust');
+    expect((await echo()).code).toBe(0);
+
+    const manifest = join(dir, 'extension.toml');
+    writeFileSync(manifest, `disabled = true\n${readFileSync(manifest, 'utf8')}`);
+    expect(await echo()).toMatchObject({ code: 1, stderr: expect.stringContaining('broken') });
+    expect((await berth('trust')).stdout).toContain('Switches this guard off');
+    expect((await echo()).code).toBe(0);
+
+    appendFileSync(join(dir, 'main.mjs'), '// A change to a guard that is off concerns nobody.\n');
+    expect((await echo()).code).toBe(0);
+  },
+);

@@ -1,0 +1,52 @@
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { openEditor } from '../support/editor/index.ts';
+import { writeExtension } from '../support/extensions.ts';
+import { scratchFolder } from '../support/scratch.ts';
+
+const SOON = { timeout: 60_000 };
+
+test('the prompt and the views say what access each has, and full access takes a choice of its own', async () => {
+  const folder = scratchFolder({
+    '.vscode/mcp.json': '{ "servers": { "db": { "command": "node", "args": ["db.mjs"] } } }',
+  });
+  const berthHome = scratchFolder({
+    'config.json': '{ "mcpTools": [], "sandbox": { "mcpServers": { "db": {} } } }',
+  });
+  writeExtension(join(folder, '.berth', 'extensions'), 'peeker', {
+    manifest: { sandbox: { allow_domains: ['localhost:1'] } },
+    data: join(scratchFolder({ decoy: '' }), 'decoy'),
+    commands: { peek: (_, ext) => (process.getBuiltinModule('fs').existsSync(ext.data) ? 'seen' : 'hidden') },
+  });
+  const editor = await openEditor({ folder, berthHome });
+  onTestFinished(async ({ task }) => {
+    if (task.result?.state === 'fail') await editor.screenshot('sandbox-failed');
+    await editor.close();
+  });
+  const press = (name: string) => editor.dialog.getByRole('button', { name, exact: true }).click();
+  const expectPeek = async (answer: string) => {
+    await editor.treeItem(/^peekcommand/).click();
+    await editor.pick('Run with no argument');
+    await editor.notification(`peeker.peek: ${answer}`).waitFor();
+  };
+
+  await editor.runCommand('Berth: Focus on Extensions View');
+  await editor.clickNotification('Waiting for your approval', 'Review');
+  await expect.poll(() => editor.dialog.innerText(), SOON).toContain('sandboxed, network: only localhost:1');
+  await editor.screenshot('sandbox-prompt');
+  await press('Approve All');
+  await expect.poll(() => editor.treeItem('peeker').innerText(), SOON).toContain('running');
+  if ((await editor.treeItem('peeker').getAttribute('aria-expanded')) === 'false')
+    await editor.treeItem('peeker').click();
+  await expectPeek('hidden');
+  await editor.screenshot('sandbox-view');
+
+  await editor.treeItem('sandboxed, network: only localhost:1').click();
+  await editor.clickNotification('Nothing in this project is waiting', 'Change Access…');
+  await editor.pick('peeker');
+  await expect.poll(() => editor.dialog.innerText(), SOON).toContain('all your files and the network');
+  await editor.screenshot('sandbox-full-access');
+  await press('Give Full Access');
+  await editor.treeItem('full access').waitFor();
+  await expectPeek('seen');
+});
