@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { ConfigError, describeProblem, ProblemError } from '../../config/problem.ts';
 import { type Manifest, MANIFEST_FILE, readManifest } from '../../extensions/manifest.ts';
 import type { Environment } from '../../system/child.ts';
+import { safeErrorText } from '../../system/errors.ts';
 import { digestOf, requireSelfContained } from './contents.ts';
 import { fetchSource } from './fetch.ts';
 import { addDependencies, installWithScripts, readNeeds } from './npm.ts';
@@ -38,7 +39,10 @@ async function install(source: Source, options: InstallOptions, bench: Bench): P
   const { shelf, signal, warn } = options;
   // A link could go out and come back in by a name that its author knew, and lead elsewhere once moved.
   const files = await mkdtemp(join(bench.scratch, 'files-'));
-  await fetchSource(source, files, bench);
+  await fetchSource(source, files, bench).catch((error: unknown) => {
+    if (error instanceof ConfigError || signal.aborted) throw error;
+    throw new Error(`Could not get ${describeSource(source)}: ${safeErrorText(error)}`, { cause: error });
+  });
   await requireSelfContained(files);
   const manifest = await manifestIn(files, source);
   const dir = await shelf.vacancy(manifest.name);

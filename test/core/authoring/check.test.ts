@@ -1,0 +1,140 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { expect, test } from 'vitest';
+import { checkExtension } from '../../../src/core/authoring/check/check.ts';
+import { cli } from '../../support/cli.ts';
+import { type Script, writeExtension } from '../../support/extensions.ts';
+import { isRunning } from '../../support/processes.ts';
+import { scratchFolder } from '../../support/scratch.ts';
+
+/** Each finding that is not `ok`, as one line. */
+async function faultsIn(dir: string, limitMs?: number) {
+  const faults: string[] = [];
+  const options = { workspace: scratchFolder(), signal: new AbortController().signal, limitMs };
+  for await (const finding of checkExtension(dir, options))
+    if (finding.verdict !== 'ok')
+      faults.push(`${finding.verdict} ${finding.subject}: ${finding.text} | ${finding.cure}`);
+  return faults;
+}
+
+const scripted = (script: Script) => writeExtension(scratchFolder(), 'scripted', script).dir;
+const GUARD = { capabilities: { events: ['tool_call'] } };
+
+const examples = readdirSync('examples', { recursive: true, encoding: 'utf8' }).filter((path) =>
+  /^[^/]+\/extension.toml$/.test(path),
+);
+
+test.each(examples)('the example %s passes', async (manifest) => {
+  expect(await faultsIn(resolve('examples', manifest, '..'))).toEqual([]);
+});
+
+test.each<[string, Script, RegExp]>([
+  [
+    'a missing program',
+    { manifest: { run: { command: 'no-such-program' } } },
+    /failure start: .*not found.*Correct \[run\]/,
+  ],
+  ['a bad manifest', { manifest: { version: 1 } }, /failure manifest: .*extension.toml:2: version/],
+  ['a crash', { start: () => JSON.parse('{') }, /failure handshake: it exited with code 1.*SyntaxError/],
+  [
+    'a malformed handshake',
+    { registrations: { tools: [{ name: 'a' }] } },
+    /tools\[0\].description is missing/,
+  ],
+  [
+    'a misspelt hook',
+    { registrations: { hooks: ['toolCall'] } },
+    /failure handshake: there is no hook called "toolCall"/,
+  ],
+  ['an event out of bounds', { manifest: GUARD, events: { turn_end: () => {} } }, /Add "turn_end" to events/],
+  [
+    'tools that are off',
+    { manifest: { capabilities: { tools: false } }, tools: { a: () => '' } },
+    /tools are ignored/,
+  ],
+  ['an undeclared guard', { hooks: { tool_call: () => undefined } }, /warning handshake: .*unguarded/],
+  [
+    'no ping',
+    { methods: { ping: (_, ext) => ext.hang() } },
+    /failure ping: it did not answer ping.*misses two/,
+  ],
+  [
+    'death by surprise',
+    { methods: { 'check/unknown_notification': () => process.exit(3) } },
+    /failure unknown methods: it exited with code 3/,
+  ],
+  [
+    'yes to everything',
+    { methods: { 'check/unknown_request': () => ({}) } },
+    /warning unknown methods: .*-32601/,
+  ],
+  [
+    'a bad verdict',
+    { manifest: GUARD, hooks: { tool_call: () => ({ action: 'allow' }) } },
+    /failure tool_call hook: its reply is malformed/,
+  ],
+  ['no shutdown', { methods: { shutdown: (_, ext) => ext.hang() } }, /failure shutdown: it did not answer/],
+  [
+    'a log on stdout',
+    { start: () => console.log('hello') },
+    /warning frames: .*hello \| Write logs to stderr/,
+  ],
+  [
+    'a frame that is not JSON-RPC',
+    { start: () => console.log('{"id":1}') },
+    /failure frames: .*"jsonrpc": "2.0"/,
+  ],
+  ['a reply to nothing', { start: (ext) => ext.send({ id: '1', result: {} }) }, /answers no open request/],
+  [
+    'bad params',
+    { start: (ext) => ext.notify('log', { level: 'info' }) },
+    /log is malformed: message is missing/,
+  ],
+  ['a misspelt method', { start: (ext) => ext.notify('kv/sett', {}) }, /Did you mean kv\/set\?/],
+  ['an undeclared exec', { start: (ext) => ext.notify('exec/run', {}) }, /Set "exec = true"/],
+  [
+    'outliving its input',
+    {
+      outlivesInput: true,
+      start: () => void setInterval(() => {}, 1000),
+      methods: { shutdown: () => (setImmediate(() => process.exit(0)), {}) },
+    },
+    /failure end of stdin: it did not exit/,
+  ],
+])('names %s, and nothing else', async (_, script, expected) => {
+  expect(await faultsIn(scripted(script), 1500)).toEqual([expect.stringMatching(expected)]);
+});
+
+test('the command exits with 0, 1 or 2', async () => {
+  const { berth } = cli();
+  expect(await berth('ext', 'check', scripted({}))).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('0 failures, 0 warnings'),
+  });
+  expect((await berth('ext', 'check', scripted({ start: () => process.exit(1) }))).code).toBe(1);
+  expect(await berth('ext', 'check', '.')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('no extension.toml'),
+  });
+});
+
+test('Ctrl+C ends the process under check', async () => {
+  const pidFile = join(scratchFolder({ pid: '' }), 'pid');
+  const dir = scripted({
+    data: pidFile,
+    outlivesInput: true,
+    start: (ext) => (
+      process.getBuiltinModule('fs').writeFileSync(ext.data, `${process.pid}`),
+      ext.sleep(60_000)
+    ),
+  });
+  const { child, done } = cli().start('ext', 'check', dir);
+  await expect.poll(() => readFileSync(pidFile, 'utf8'), { timeout: 20_000 }).not.toBe('');
+  child.kill('SIGINT');
+  expect(await done).toMatchObject({
+    code: 1,
+    stderr: 'berth: Stopped.\n',
+    stdout: expect.not.stringContaining('FAIL'),
+  });
+  expect(isRunning(Number(readFileSync(pidFile, 'utf8')))).toBe(false);
+});

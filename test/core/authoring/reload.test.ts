@@ -1,0 +1,130 @@
+import { appendFileSync, readFileSync, symlinkSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { startDeveloping, stopDeveloping } from '../../../src/core/authoring/developing.ts';
+import { Reloader } from '../../../src/core/authoring/reloader.ts';
+import type { Runtime } from '../../../src/core/runtime.ts';
+import { writeExtension } from '../../support/extensions.ts';
+import { scratchFolder, writeFiles } from '../../support/scratch.ts';
+import { desk } from './open.ts';
+
+const GREETER = { tools: { greet: () => 'first' }, hooks: { tool_call: () => undefined } };
+
+function edit(dir: string, from: string, to: string) {
+  writeFiles(dir, { 'main.mjs': readFileSync(join(dir, 'main.mjs'), 'utf8').replace(from, to) });
+}
+
+/** What the editor's watcher does when files change. */
+async function watch(runtime: Runtime) {
+  const reloader = new Reloader(runtime.extensions);
+  const settle = async (...saved: string[]) => {
+    for (const path of saved) reloader.saved(path);
+    await runtime.refresh();
+    return reloader.catchUp();
+  };
+  await settle();
+  return settle;
+}
+
+describe('reloading', () => {
+  test('follows a save of any file, once, in a linked folder too, and leaves the others running', async () => {
+    const { open, userExtensions } = desk();
+    const { dir } = writeExtension(scratchFolder(), 'mine', GREETER);
+    mkdirSync(userExtensions);
+    symlinkSync(dir, join(userExtensions, 'mine'));
+    writeExtension(userExtensions, 'other');
+    const { runtime, call } = await open();
+    const settle = await watch(runtime);
+
+    edit(dir, 'first', 'second');
+    expect(await settle(join(dir, 'main.mjs'))).toEqual([{ name: 'mine' }]);
+    expect((await call('mine.greet')).content).toBe('second');
+    expect(await settle(join(dir, 'serve.mjs'))).toEqual([{ name: 'mine' }]);
+    expect(await settle()).toEqual([]);
+  });
+
+  test('follows a program that a compiler rewrote, and revives it after a mistake', async () => {
+    const { open, userExtensions } = desk();
+    const { dir } = writeExtension(userExtensions, 'mine', GREETER);
+    const { runtime, call } = await open();
+    const settle = await watch(runtime);
+    edit(dir, 'await serve', 'await oops');
+    expect(await settle()).toEqual([
+      { name: 'mine', failure: expect.stringContaining('oops is not defined') },
+    ]);
+    expect((await call('ls')).content).toContain('is broken');
+    edit(dir, 'await oops', 'await serve');
+    expect(await settle()).toEqual([{ name: 'mine' }]);
+    expect((await call('ls')).status).toBe('ok');
+  });
+
+  test.each([
+    ['state.json', 0],
+    ['generated.mjs', 0],
+    ['main.mjs', 3],
+  ])('ends by itself when each start writes %s', async (file, expected) => {
+    const { open, userExtensions } = desk();
+    writeExtension(userExtensions, 'writer', {
+      data: file,
+      start: (ext) => process.getBuiltinModule('fs').appendFileSync(ext.data, '// again\n'),
+    });
+    const { runtime } = await open();
+    const settle = await watch(runtime);
+    await runtime.extensions.reload('writer');
+    let reloads = 0;
+    for (let round = 0; round < 6; round++) reloads += (await settle()).length;
+    expect(reloads).toBe(expected);
+  });
+});
+
+describe('developing', () => {
+  async function approved(overrides = {}) {
+    const { open, projectExtensions } = desk();
+    const { dir } = writeExtension(projectExtensions, 'ours', GREETER);
+    const { runtime, call } = await open(overrides);
+    await runtime.approve(runtime.pendingApprovals);
+    const state = () => runtime.extensions.find('ours')?.state;
+    return { open, dir, runtime, call, state };
+  }
+
+  test('runs edits unasked in this window only, and until it is stopped', async () => {
+    const { open, dir, runtime, call, state } = await approved();
+    await startDeveloping(runtime, dir);
+    const settle = await watch(runtime);
+    edit(dir, 'first', 'second');
+    writeFiles(dir, { 'added.mjs': '' });
+    expect(await settle(join(dir, 'main.mjs'))).toEqual([{ name: 'ours' }]);
+    expect((await call('ours.greet')).content).toBe('second');
+
+    const changes = (await open()).runtime.pendingApprovals[0]?.changes;
+    expect(changes?.map(({ path }) => path)).toEqual(['added.mjs', 'main.mjs']);
+    await stopDeveloping(runtime, dir);
+    expect(state()).toBe('waiting-approval');
+  });
+
+  test('asks again about any change to the manifest, and carries on once that is approved', async () => {
+    const { dir, runtime, state } = await approved();
+    await startDeveloping(runtime, dir);
+    appendFileSync(join(dir, 'extension.toml'), '[capabilities]\nexec = true\n');
+    await runtime.refresh();
+    expect(state()).toBe('waiting-approval');
+    await runtime.approve(runtime.pendingApprovals);
+    edit(dir, 'first', 'second');
+    await runtime.refresh();
+    expect(state()).toBe('running');
+  });
+
+  test('cannot begin on unapproved changes, and counts for nothing without trust', async () => {
+    let trusted = true;
+    const { dir, runtime, state } = await approved({ isTrusted: () => trusted });
+    edit(dir, 'first', 'second');
+    await expect(startDeveloping(runtime, dir)).rejects.toThrow('Only an approved');
+    await runtime.approve(runtime.pendingApprovals);
+    await startDeveloping(runtime, dir);
+    trusted = false;
+    await runtime.refresh();
+    expect(state()).toBe('waiting-trust');
+    expect(runtime.extensions.host.names()).toEqual([]);
+    await expect(startDeveloping(runtime, dir)).rejects.toThrow('trusted project');
+  });
+});
