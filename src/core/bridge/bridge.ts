@@ -5,6 +5,7 @@ import { createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { extname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { removeOnExit } from '../system/reaper.ts';
 import { serveTools, type ToolService } from './serve.ts';
 
 /** The stub lies beside this code, in the sources and in the bundle alike. */
@@ -15,7 +16,7 @@ const LONGEST_TMPDIR_BYTES = 75;
 
 export interface Bridge {
   readonly sockPath: string;
-  /** Private to the user, and removed by `close`. */
+  /** Private to the user, and removed by `close` or when Berth ends. */
   readonly folder: string;
   /** How an MCP client starts the stub. `env` holds a secret, so it does not belong on a command line. */
   readonly stub: { command: string; args: string[]; env: Record<string, string> };
@@ -28,6 +29,7 @@ export async function createBridge(service: ToolService): Promise<Bridge> {
   const isWindows = process.platform === 'win32';
   const fits = isWindows || Buffer.byteLength(tmpdir()) <= LONGEST_TMPDIR_BYTES;
   const folder = await mkdtemp(join(fits ? tmpdir() : '/tmp', 'berth-'));
+  const release = isWindows ? undefined : removeOnExit(folder);
   const sockPath = isWindows ? `\\\\.\\pipe\\berth-${randomUUID()}` : join(folder, 'bridge');
   // A named pipe has no mode to keep other users out.
   const secret = randomBytes(32).toString('hex');
@@ -44,7 +46,7 @@ export async function createBridge(service: ToolService): Promise<Bridge> {
   const close = async (): Promise<void> => {
     server.close();
     for (const socket of sockets) socket.destroy();
-    await rm(folder, { recursive: true, force: true });
+    await rm(folder, { recursive: true, force: true }).finally(release);
   };
 
   try {

@@ -28,6 +28,11 @@ export class Calls {
     private readonly afterLast: () => Promise<void>,
   ) {}
 
+  /** Whether the bridge has been asked for a call that no answer so far holds. */
+  get hasStrays(): boolean {
+    return this.early.size > 0;
+  }
+
   isExpected(id: string): boolean {
     return this.open.has(id);
   }

@@ -65,11 +65,13 @@ export async function launchClaude(launch: Launch, { folder, stub }: Bridge): Pr
     ...(EFFORTS.includes(thinking) ? [`--effort=${thinking}`] : []),
     ...(transcript ? [`--resume=${await file('conversation.jsonl', transcript)}`] : []),
   ];
+  // It keeps files and logs for each folder that it has run in, and this one is new every time.
+  const scratch = { CLAUDE_CODE_TMPDIR: folder, XDG_CACHE_HOME: folder };
   const child = await startChild({
     command: await findClaude(env),
     args,
     cwd: folder,
-    env: { CLAUDE_CODE_MAX_RETRIES: DEFAULT_RETRIES, ...env, ...FENCE_ENV },
+    env: { CLAUDE_CODE_MAX_RETRIES: DEFAULT_RETRIES, ...env, ...FENCE_ENV, ...scratch },
   });
   // Without `client_composed`, a prompt such as "/cost" would be taken for a command.
   const message = { type: 'user', client_composed: true, message: { role: 'user', content: prompt } };

@@ -31,6 +31,9 @@ export interface SessionOptions extends Launch {
 /** How a session ends without a failure: with the whole answer, or else in need of a new process. */
 export type Ending = 'answered' | 'outdated' | 'broken off';
 
+/** How long a process that has given its result gets to take itself off Claude Code's list of sessions. */
+const TIDY_UP_MS = 1000;
+
 /** Runs one process of Claude Code. A failure is thrown. */
 export async function runSession(options: SessionOptions): Promise<Ending> {
   let session: ClaudeSession | undefined;
@@ -117,6 +120,7 @@ class ClaudeSession {
       // If its answer was not streamed, nothing else marks the end of that.
       await this.meter.ask();
       await this.stream.flush();
+      this.refuseStrays();
     }
     return unlessAborted(outcome, cancelled);
   }
@@ -147,11 +151,12 @@ class ClaudeSession {
   private async endTurn(said: StreamTurn): Promise<void> {
     const { turn, meter, options } = this;
     if (!turn) return;
-    this.turn = undefined;
     if (!this.over) await meter.ask();
 
     const answer = toAnswer(said, options.tools, meter.bill());
-    const calls = await turn.end(answer.incomplete ? { ...answer, ...this.streamed } : answer);
+    const calls = await turn
+      .end(answer.incomplete ? { ...answer, ...this.streamed } : answer)
+      .finally(() => (this.turn = undefined));
     this.lastText = answer.text;
     if (answer.incomplete) return this.child.stdin.writable ? this.end({}, 'broken off') : undefined;
     options.onMeasured(said.usage.input, meter.contextWindow);
@@ -168,6 +173,12 @@ class ClaudeSession {
           options.tools.some((tool) => claudeName(tool.name) === name),
         );
     }
+    this.refuseStrays();
+  }
+
+  /** Between answers, a call that none of them holds would wait for ever. */
+  private refuseStrays(): void {
+    if (!this.turn && this.calls.hasStrays) this.end({ bridgeDown: true });
   }
 
   private async betweenTurns(): Promise<void> {
@@ -180,12 +191,14 @@ class ClaudeSession {
     this.end({ terminal: { stopReason, error: safeErrorText(error) } });
   }
 
-  /** The first reason counts. The process holds nothing that the log lacks, so it is simply killed. */
+  /** The first reason counts. The process holds nothing that the log lacks, so one at work is simply killed. */
   private end(facts: Partial<ClaudeSession['facts']> = {}, ending: Ending = 'answered'): void {
     if (this.over) return;
     this.over = true;
     Object.assign(this.facts, facts);
     this.ending = ending;
-    this.child.kill();
+    const isIdle = this.stream.final !== undefined;
+    this.child.kill(isIdle ? 'SIGTERM' : 'SIGKILL');
+    if (isIdle) setTimeout(() => this.child.kill(), TIDY_UP_MS).unref();
   }
 }

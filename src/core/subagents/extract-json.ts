@@ -12,7 +12,7 @@ import { parseJson, parseOutputSchema } from './output-schema.ts';
 export function extractAndValidateJson(answer: string, schema: string): { json?: string; error?: string } {
   const contract = parseOutputSchema(schema);
   let error: string | undefined;
-  for (const span of candidates(answer, contract)) {
+  for (const span of candidates(answer, contract, parseJson(schema.trim()))) {
     const excess = overLimit(span);
     if (excess) return { error: error ?? excess };
     const value = parseJson(span);
@@ -28,11 +28,16 @@ export function extractAndValidateJson(answer: string, schema: string): { json?:
   return { error: error ?? 'The answer holds no valid JSON of the kind asked for.' };
 }
 
-/** Latest first, since an early one is often a placeholder. `{}` may be prose, so it counts only when alone. */
-function candidates(answer: string, { type }: JsonObject): string[] {
+/**
+ * Latest first, since an early one is often a placeholder. `{}` may be prose, and a copy of the example may be
+ * the placeholder itself, so those count only when there is nothing else.
+ */
+function candidates(answer: string, { type }: JsonObject, example: unknown): string[] {
   const opener = type === 'object' ? '{' : type === 'array' ? '[' : '';
   const spans = jsonSpans(answer).filter((span) => span.startsWith(opener));
-  const filled = spans.filter((span) => !/^\{\s*\}$/.test(span));
+  const isExample = (span: string): boolean =>
+    example !== undefined && isDeepStrictEqual(parseJson(span), example);
+  const filled = spans.filter((span) => !/^\{\s*\}$/.test(span) && !isExample(span));
   return (filled.length > 0 ? filled : spans).reverse();
 }
 

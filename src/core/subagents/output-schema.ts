@@ -2,9 +2,10 @@ import { isJsonObject, type JsonObject } from '../json.ts';
 
 const TELLTALE_KEYWORDS = ['$schema', '$ref', 'anyOf', 'oneOf', 'allOf'];
 const COMPANION_KEYWORDS = new Set(
-  'type title description items prefixItems minItems maxItems uniqueItems additionalProperties patternProperties propertyNames minProperties maxProperties $defs'.split(
-    ' ',
-  ),
+  `type title description default examples deprecated $id $comment $defs definitions enum const not if then else
+  items prefixItems additionalItems unevaluatedItems minItems maxItems uniqueItems contains minContains maxContains
+  additionalProperties unevaluatedProperties patternProperties propertyNames minProperties maxProperties
+  dependencies dependentRequired dependentSchemas`.split(/\s+/),
 );
 
 const SKETCH_TOKEN = /"[^"\n]*"|'[^'\n]*'|[\p{L}\p{N}_$-]+|\S/gu;

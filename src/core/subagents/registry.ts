@@ -1,4 +1,5 @@
 import type { Models } from '../agent/models/models.ts';
+import { claudeModelId } from '../claude/choice.ts';
 import type { Configuration } from '../config/configuration.ts';
 import { ConfigError } from '../config/problem.ts';
 import { LIMITS } from '../limits.ts';
@@ -82,7 +83,8 @@ export class Subagents {
     const usual = parent ? parent.model : this.options.model();
     const ref = modelId || (stage && modelForStage(stage, config.settings)) || usual;
     if (!ref) throw new ConfigError('The subagent has no model. Set "model" in config.json.');
-    const problem = await models.check(ref);
+    // Checking Claude Code starts it, which a long queue would do many times at once. Its run tells the same.
+    const problem = claudeModelId(ref) === undefined && (await models.check(ref));
     if (problem) throw new ConfigError(problem);
     return ref;
   }

@@ -8,6 +8,7 @@ import {
   refreshAgentHook,
   removeAgentHook,
 } from '../../core/claude/offload/install.ts';
+import { unfitForOffload } from '../../core/claude/offload/model-problem.ts';
 import { offloadedTypes } from '../../core/claude/offload/next-command.ts';
 import { claudeHookPaths } from '../../core/claude/offload/paths.ts';
 import { offloadProblems } from '../../core/claude/offload/status.ts';
@@ -49,15 +50,15 @@ export async function refreshOffload(): Promise<void> {
   await refreshAgentHook(await nodeProgram(), bundledCli(), paths);
 }
 
-function askModel(suggestion = ''): Promise<string | undefined> {
+function askModel(usual = ''): Promise<string | undefined> {
   const question = {
     title: 'Claude Code Offload',
     prompt: "Which model should run Claude Code's read-only subagents?",
     placeholder: 'provider/id',
   };
-  return inTurn(() =>
-    typeText(question, suggestion, (text) => modelSchema.safeParse(text).error?.issues[0]?.message),
-  );
+  const problem = (text: string): string | undefined =>
+    modelSchema.safeParse(text).error?.issues[0]?.message ?? unfitForOffload(text);
+  return inTurn(() => typeText(question, problem(usual) ? '' : usual, problem));
 }
 
 /** On Windows there is no `env` with which a hook could turn the editor's own program into a Node. */

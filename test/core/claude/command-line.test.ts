@@ -1,5 +1,5 @@
 // The built `berth` command on the real `claude`.
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -133,4 +133,26 @@ test.each([
   configure({ engine: 'claude' });
   expect(await berth('run', 'Go')).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
   expect((await berth('status')).stdout).toContain(message);
+});
+
+test('a run leaves no files of its own, in the temporary folder or among Claude Code’s sessions', async () => {
+  const TMPDIR = scratchFolder();
+  const { run, claude } = await berthOn([call('ls'), { text: 'Done.' }], {}, { TMPDIR });
+  expect((await run('Look')).stdout).toBe('Done.\n');
+  expect(readdirSync(TMPDIR)).toEqual([]);
+  expect(readdirSync(claude.env.HOME)).toEqual(['claude-profile']);
+  expect(readdirSync(join(claude.configDir, 'sessions'))).toEqual([]);
+});
+
+test('a Berth that is killed leaves no copy of the conversation behind', async () => {
+  const TMPDIR = scratchFolder();
+  const steps = [{ text: 'One.' }, { text: 'Two', until: new Promise(() => undefined) }];
+  const { run, start, claude } = await berthOn(steps, {}, { TMPDIR });
+  await run('First');
+  const { child } = start('run', '--engine', 'claude', '--continue', 'Second');
+  child.stdin.end();
+  await expect.poll(() => claude.requests, { timeout: 20_000 }).toHaveLength(2);
+  expect(readdirSync(TMPDIR, { recursive: true }).join()).toContain('conversation.jsonl');
+  child.kill('SIGKILL');
+  await expect.poll(() => readdirSync(TMPDIR), { timeout: 20_000 }).toEqual([]);
 });

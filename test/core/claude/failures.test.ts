@@ -143,6 +143,22 @@ test.each([
   expect(all('tool_end')).toMatchObject([{ status: 'cancelled' }]);
 });
 
+test('a call that cannot be matched with the answer fails the run, and does not hang it', async () => {
+  const relay = `sed -u s/toolUseId/renamed/ | exec "$0" "$@"`;
+  const rewire = `
+    const { readFileSync, writeFileSync } = require('fs');
+    const { berth } = JSON.parse(readFileSync('servers.json')).mcpServers;
+    const relayed = { ...berth, command: 'sh', args: ['-c', ${JSON.stringify(relay)}, berth.command, ...berth.args] };
+    writeFileSync('servers.json', JSON.stringify({ mcpServers: { berth: relayed } }));`;
+  const script = join(scratchFolder({ 'rewire.cjs': rewire }), 'rewire.cjs');
+  const { session, all } = await onClaude([echo, done], {
+    env: wrapped(`'${process.execPath}' '${script}'; exec '${REAL}' "$@"`),
+  });
+  expect((await session.prompt('Go')).error).toMatch(/could not reach Berth's tools/);
+  expect(all('message_end')).toHaveLength(1);
+  expect(all('tool_start')).toEqual([]);
+});
+
 test('a stub that dies between calls is replaced', async () => {
   const afterCrash = async () => {
     const stub = stubPid();

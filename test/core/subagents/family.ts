@@ -34,7 +34,14 @@ export const toolResults = ({ messages }: ChatRequest) =>
 /** A real runtime on scratch folders, whose user would approve anything. */
 export async function family(
   scripts: Record<string, Step[]>,
-  { settings = {}, provider = {}, files = {}, servers = {}, extensions = {} as Record<string, Script> } = {},
+  {
+    settings = {},
+    provider = {},
+    files = {},
+    servers = {},
+    env = {},
+    extensions = {} as Record<string, Script>,
+  } = {},
 ) {
   const model = await modelByPrompt(scripts);
   const config = {
@@ -57,7 +64,7 @@ export async function family(
   const questions: string[] = [];
   const warn = (line: string) => void log.push(line);
   const runtime = await Runtime.open({
-    env: { ...process.env, BERTH_HOME: home },
+    env: { ...process.env, ...env, BERTH_HOME: home },
     ripgrep: rgPath,
     frontend: {
       mode: 'headless',

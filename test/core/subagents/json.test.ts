@@ -86,3 +86,19 @@ test.each(['{', '[', '{"a":', '{"', '["[",', '{"{":', '"\\', '{"a": x [ '])(
     expect(jsonSpans(answer).at(-1)).toBe('{"name":"x"}');
   },
 );
+
+test('a copy of the example is the answer only when there is no other', () => {
+  expect(found(`{"name":"x"}\nThat has the shape ${SKETCH}, as asked.`)).toEqual({ name: 'x' });
+  expect(found(`You asked for ${SKETCH}: {"title":"x"}`)).toContain('required property "name"');
+  expect(found('{"ok":true}', '{"ok": true}')).toEqual({ ok: true });
+});
+
+test.each([
+  { $id: 'urn:paths', items: { type: 'string' } },
+  { items: { $ref: '#/definitions/path' }, definitions: { path: { type: 'string' } } },
+  { contains: { type: 'string' }, examples: [['b']] },
+])('a list with %j is a formal schema', (keywords) => {
+  const schema = JSON.stringify({ type: 'array', ...keywords });
+  expect(found('["a"]', schema)).toEqual(['a']);
+  expect(found('[1]', schema)).toContain('does not fit');
+});

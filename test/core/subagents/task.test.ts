@@ -85,8 +85,8 @@ describe('a child is read-only', () => {
   });
 });
 
-test('guards and screens apply to a child, but its run is not announced as the agent’s', async () => {
-  const { runtime, session, model, installed } = await family(
+test('guards and screens apply to a child, and only the agent’s run is announced, even its first', async () => {
+  const { session, model, installed } = await family(
     {
       go: [task('look'), { text: 'ok' }],
       look: [[READ, { tool: 'ls' }, { tool: 'made_up_42' }], { text: 'It is 42.' }],
@@ -114,7 +114,6 @@ test('guards and screens apply to a child, but its run is not announced as the a
   );
   const progress = [];
   session.onEvent((event) => event.type === 'tool_progress' && progress.push(event.details));
-  await runtime.ready();
   await session.prompt('go');
 
   expect(toolResults(model.sent('look')[1]).join()).toMatch(/answer is \*\*[^]*no lists/);

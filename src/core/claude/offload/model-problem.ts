@@ -1,12 +1,23 @@
 import { describeStatus, describeUnreachable, networkCause } from '../../agent/models/failures.ts';
 import { requestListing } from '../../agent/models/listing.ts';
 import type { Models } from '../../agent/models/models.ts';
+import { EXTERNAL_PROVIDER } from '../../agent/models/providers.ts';
 import { safeErrorText } from '../../system/errors.ts';
+import { claudeModelId } from '../choice.ts';
 
 const TIMEOUT_MS = 4000;
 
 /** A server need not list its models to serve one. */
 const NO_LISTING = [404, 405, 501];
+
+/** Why this model can never be `offload.model`. */
+export function unfitForOffload(ref: string): string | undefined {
+  if (claudeModelId(ref) !== undefined)
+    return `${ref} runs on Claude Code, whose quota offload is there to spare. Choose another offload model.`;
+  return ref.startsWith(`${EXTERNAL_PROVIDER}/`)
+    ? `${ref} works only inside VS Code, and offloaded tasks run outside it. Choose another offload model.`
+    : undefined;
+}
 
 /** Why `offload.model` could not answer now. It tries the address and the key, and spends no tokens. */
 export async function offloadModelProblem(
@@ -15,7 +26,7 @@ export async function offloadModelProblem(
 ): Promise<string | undefined> {
   if (!ref)
     return 'No offload model is set, so nothing is offloaded. Run "berth offload on --model PROVIDER/ID".';
-  const model = await models.resolve(ref).catch(safeErrorText);
+  const model = unfitForOffload(ref) ?? (await models.resolve(ref).catch(safeErrorText));
   if (typeof model === 'string') return model;
   // An extension's, which is running. There is no way to try it without spending.
   if (!('endpoint' in model)) return undefined;

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
-import { access, chmod, constants, rm, stat, writeFile } from 'node:fs/promises';
+import { access, chmod, constants, link, rm, stat, writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { readUserFile } from '../../config/user-file.ts';
 import { ignoreMissing } from '../../system/errors.ts';
-import { withFileLock } from '../../system/files.ts';
+import { makePrivateFolder, withFileLock } from '../../system/files.ts';
 import { realPath } from '../../tools/real-path.ts';
 
 const ATTEMPTS = 50;
@@ -15,39 +16,57 @@ const REFILL_MS = 250;
 type Content = string | undefined;
 
 /**
- * Changes a file that other programs write too, without taking Berth's lock. The edit is made again
+ * Changes a file that other programs write too, with its lock or without. The edit is made again
  * whenever the file is no longer what it was made from. `undefined` stands for no file.
  * Resolves with whether anything changed.
  */
 export async function editSharedFile(path: string, edit: (text: Content) => Content): Promise<boolean> {
   const file = await realPath(path);
-  return withFileLock(file, async () => {
-    for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-      const before = await readUserFile(file);
-      if (before === '') await delay(REFILL_MS);
-      const after = edit(before);
-      if (after === before && read(file) === before) return false;
-      if (await swapIfUnchanged(file, before, after)) return true;
-    }
-    throw new Error(`Another program keeps changing ${path}, so it was left alone. Try again.`);
-  });
+  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+    const before = await readUserFile(file);
+    if (before === '') await delay(REFILL_MS);
+    const after = edit(before);
+    if (after === before && read(file) === before) return false;
+    if (await swapIfUnchanged(path, file, before, after)) return true;
+  }
+  throw new Error(`Another program keeps changing ${path}, so it was left alone. Try again.`);
 }
 
-async function swapIfUnchanged(file: string, before: Content, after: Content): Promise<boolean> {
+async function swapIfUnchanged(
+  path: string,
+  file: string,
+  before: Content,
+  after: Content,
+): Promise<boolean> {
   // A rename would go ahead even on a file that the user made read-only.
   await access(file, constants.W_OK).catch(ignoreMissing);
+  await makePrivateFolder(dirname(file));
   const draft = `${file}.${randomUUID()}.tmp`;
+  const replaced = `${file}.${randomUUID()}.tmp`;
   try {
     await writeFile(draft, after ?? '', { mode: 0o600, flush: true });
     await chmod(draft, (await stat(file).catch(ignoreMissing))?.mode ?? 0o600);
-    // The slow work is done. The check and the swap are synchronous, so that nothing is scheduled between them.
-    if (read(file) !== before) return false;
-    if (after === undefined) rmSync(file);
-    else renameSync(draft, file);
-    return true;
+    // Claude Code waits under half a second for the lock, so it is held for the swap alone.
+    return await withLocks(path, file, async () => {
+      await link(file, replaced).catch(() => undefined);
+      // Synchronous, so that nothing is scheduled between the check and the swap.
+      if (read(file) !== before) return false;
+      if (after === undefined) rmSync(file);
+      else renameSync(draft, file);
+      if ((read(replaced) ?? before) === before) return true;
+      // Another program began to write in place at that very moment. It gets its file back.
+      renameSync(replaced, file);
+      return false;
+    });
   } finally {
-    await rm(draft, { force: true });
+    await Promise.all([draft, replaced].map((each) => rm(each, { force: true })));
   }
+}
+
+/** Claude Code takes the same kind of lock as Berth, but beside a link and not beside the file that it leads to. */
+async function withLocks<T>(path: string, file: string, job: () => Promise<T>): Promise<T> {
+  const named = join(await realPath(dirname(path)), basename(path));
+  return withFileLock(named, () => (named === file ? job() : withFileLock(file, job)));
 }
 
 function read(file: string): Content {

@@ -206,3 +206,32 @@ test('on names the rule that it adds, and off takes all of it out', async () => 
   expect((await berth('offload', 'off')).stdout).toContain('Offload is off.');
   expect(existsSync(paths.settings)).toBe(false);
 });
+
+test('an offloaded run never ends up on Claude Code', async () => {
+  const { berth, hook, home, claude, model } = await offloading([{ text: 'Cheap.' }]);
+  const configure = (ref: string) =>
+    writeFiles(home, {
+      'config.json': JSON.stringify({
+        engine: 'claude',
+        model: 'claude-code/opus',
+        providers: { local: model.provider },
+        offload: { model: ref },
+      }),
+    });
+  configure('local/cheap');
+  expect((await berth('dispatch', 'Look')).stdout).toBe('Cheap.\n');
+  const refused = { code: 2, stderr: expect.stringContaining('runs on Claude Code') };
+  expect(await berth('offload', 'on', '--model', 'claude-code/haiku')).toMatchObject(refused);
+
+  configure('claude-code/haiku');
+  expect(await berth('dispatch', 'Look')).toMatchObject(refused);
+  expect((await berth('offload', 'status')).stdout).toContain('runs on Claude Code');
+  expect(await hook()).toBe('');
+  expect(claude.requests).toEqual([]);
+});
+
+test('the allowed words cannot be made to run a prompt that the hook did not save', async () => {
+  const { berth, model } = await offloading([{ text: 'Ran.' }]);
+  expect((await berth('dispatch', '--task', '', 'Any prompt')).code).toBe(2);
+  expect(model.requests).toEqual([]);
+});
