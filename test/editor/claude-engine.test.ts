@@ -45,6 +45,7 @@ test('Claude Code is chosen in Select Model, and edits a file once that is appro
   await editor.chat().getByRole('log').getByText('The typo is').waitFor();
   expect(readFileSync(join(folder, 'a.txt'), 'utf8')).toBe('hello\n');
   expect(claude.requests[0].model).toContain('sonnet');
+  await editor.chat().getByText('Claude Code · sonnet').waitFor();
 
   await editor.runCommand('Berth: Focus on Extensions View');
   await editor.treeItem('trim').click();

@@ -1,6 +1,7 @@
 import { text as readAll } from 'node:stream/consumers';
 import { OFFLOADED_VARIABLE } from '../../core/claude/offload/command.ts';
 import { parseHookInput } from '../../core/claude/offload/hook-input.ts';
+import { unfitForOffload } from '../../core/claude/offload/model-problem.ts';
 import { nextCommand } from '../../core/claude/offload/next-command.ts';
 import { claudeHookPaths } from '../../core/claude/offload/paths.ts';
 import { OffloadedTasks } from '../../core/claude/offload/tasks.ts';
@@ -31,11 +32,11 @@ export const dispatch = defineCommand({
   },
   async run(words, { task, 'next-command': forHook, verbose }) {
     const prompt = words.join(' ').trim();
-    if ([prompt, task, forHook].filter(Boolean).length !== 1)
+    if ([prompt, task !== undefined, forHook].filter(Boolean).length !== 1)
       throw new UsageError('give one of PROMPT, --task ID and --next-command');
     if (process.env[OFFLOADED_VARIABLE]) throw new Error('an offloaded run does not offload again');
     if (forHook) return printNextCommand();
-    return task ? runSaved(task, verbose) : runSubagent(prompt, verbose);
+    return task === undefined ? runSubagent(prompt, verbose) : runSaved(task, verbose);
   },
 });
 
@@ -73,6 +74,8 @@ function runSubagent(prompt: string, verbose?: boolean): Promise<Exit> {
     await startAndReport(runtime);
     const modelId = runtime.config.settings.offload.model;
     if (!modelId) throw new UsageError('no model is set. Set offload.model in config.json.');
+    const unfit = unfitForOffload(modelId);
+    if (unfit) throw new UsageError(unfit);
     const { text, details } = await runtime.subagents.run({
       prompt,
       modelId,

@@ -1,5 +1,6 @@
 import { renderAllowRule } from '../../core/claude/offload/command.ts';
 import { agentHookInstalled, installAgentHook, removeAgentHook } from '../../core/claude/offload/install.ts';
+import { unfitForOffload } from '../../core/claude/offload/model-problem.ts';
 import { offloadedTypes } from '../../core/claude/offload/next-command.ts';
 import { claudeHookPaths } from '../../core/claude/offload/paths.ts';
 import { offloadProblems } from '../../core/claude/offload/status.ts';
@@ -22,7 +23,7 @@ back a command that runs it on Berth. The denial is enforced; that Claude runs t
   run: (_, { model }) =>
     withRuntime({}, async (runtime) => {
       if (model !== undefined) {
-        const problem = await runtime.models.check(model);
+        const problem = unfitForOffload(model) ?? (await runtime.models.check(model));
         if (problem) throw new UsageError(problem);
         await runtime.config.set(['offload', 'model'], model);
       }

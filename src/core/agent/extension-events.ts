@@ -9,6 +9,8 @@ const SHARED_HEADER = /ratelimit|retry-after|request-id/;
 export class ExtensionEvents {
   private iteration = 0;
   private inTurn = false;
+  /** A run starts before the extensions do, so they are told of it with its first deed. */
+  private unannounced = false;
   private model: string | undefined;
   private readonly tools = new Map<string, string>();
 
@@ -21,7 +23,10 @@ export class ExtensionEvents {
     switch (event.type) {
       case 'run_start':
         this.iteration = 0;
-        return this.send('agent_start', {});
+        this.unannounced = true;
+        return;
+      case 'user_message':
+        return this.announceRun();
       case 'message_start':
         this.endTurn();
         this.modelSelected(event.model);
@@ -56,10 +61,12 @@ export class ExtensionEvents {
         this.tools.delete(event.callId);
         return;
       case 'compaction':
+        this.announceRun();
         return this.send('session_compact', { reason: event.reason, tokens_before: event.tokensBefore });
       case 'rewind':
         return this.send('session_tree', { reason: 'rewind', prompt_id: event.to });
       case 'result':
+        this.announceRun();
         this.endTurn();
         return this.send('agent_end', {
           stop_reason: event.stopReason,
@@ -78,6 +85,11 @@ export class ExtensionEvents {
   providerResponded(status: number, headers: Record<string, string>): void {
     const shared = Object.entries(headers).filter(([name]) => SHARED_HEADER.test(name));
     this.send('after_provider_response', { model: this.model, status, headers: Object.fromEntries(shared) });
+  }
+
+  private announceRun(): void {
+    if (this.unannounced) this.send('agent_start', {});
+    this.unannounced = false;
   }
 
   private endTurn(): void {

@@ -21,13 +21,19 @@ export function reapOnExit(id: number): () => void {
   };
 }
 
+/** Has `folder` removed when this process ends, however it ends, or when the returned function is called. */
+export function removeOnExit(folder: string): () => void {
+  const pipe = startShell('read -r _; rm -rf -- "$1"', [folder]);
+  return () => void pipe.end();
+}
+
 function sendGroups(): void {
-  reaper ??= startReaper();
+  reaper ??= startShell(REAPER_SCRIPT, []);
   reaper.write(`${[...groups].join(' ')}\n`);
 }
 
-function startReaper(): Socket {
-  const shell = spawn('/bin/sh', ['-c', REAPER_SCRIPT, 'berth-reaper'], {
+function startShell(script: string, args: string[]): Socket {
+  const shell = spawn('/bin/sh', ['-c', script, 'berth-reaper', ...args], {
     cwd: '/',
     env: {},
     detached: true,

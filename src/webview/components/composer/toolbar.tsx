@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import type { Meter } from '../../../core/agent/events.ts';
 import type { Mode } from '../../../core/changes/mode.ts';
+import { claudeModelId } from '../../../core/claude/choice.ts';
 import { count, describeUsage, dollars } from '../../figures.ts';
 import { post } from '../../host.ts';
 import type { PageState } from '../../page-state.ts';
@@ -12,6 +13,11 @@ const MODES: Record<Mode, { name: string; icon: string }> = {
   'read-only': { name: 'Read-only', icon: 'lock' },
 };
 const NEARLY_FULL_PERCENT = 75;
+
+function shortName(model: string): string {
+  const onClaude = claudeModelId(model);
+  return onClaude ? `Claude Code · ${onClaude}` : model.slice(model.lastIndexOf('/') + 1);
+}
 
 export function Pickers({
   state: { setup, meter },
@@ -41,7 +47,7 @@ export function Pickers({
         title={`${model}\nSelect Model…`}
         onClick={() => post({ type: 'select_model' })}
       >
-        <span class="clipped">{model.slice(model.lastIndexOf('/') + 1)}</span>
+        <span class="clipped">{shortName(model)}</span>
         <Icon name="chevron-down" />
       </button>
       {meter.contextTokens > 0 && <ContextMeter meter={meter} onClick={onCompact} />}
