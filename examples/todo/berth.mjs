@@ -266,7 +266,7 @@ export const exec = (program, args = [], { cwd } = {}) =>
 /**
  * A piece of a model's answer: text, or any of the rest.
  * @typedef {string | { reasoning?: string, tool_call?: ToolCall, finish_reason?: string,
- *   usage?: { prompt_tokens: number, completion_tokens: number, cached_tokens?: number } }} Piece
+ *   usage?: { prompt_tokens: number, completion_tokens: number } }} Piece
  */
 /** @typedef {{ api_key?: string, access_token?: string, refresh_token?: string, expires_at?: number }} Credentials */
 /**
