@@ -1,5 +1,5 @@
 import type { Models } from '../agent/models/models.ts';
-import { claudeModelId } from '../claude/choice.ts';
+import { claudeModelId, inactiveHooks } from '../claude/choice.ts';
 import type { Configuration } from '../config/configuration.ts';
 import { ConfigError } from '../config/problem.ts';
 import { LIMITS } from '../limits.ts';
@@ -83,10 +83,22 @@ export class Subagents {
     const usual = parent ? parent.model : this.options.model();
     const ref = modelId || (stage && modelForStage(stage, config.settings)) || usual;
     if (!ref) throw new ConfigError('The subagent has no model. Set "model" in config.json.');
+    if (parent && modelId) this.refuseToLoseHooks(modelId, usual);
     // Checking Claude Code starts it, which a long queue would do many times at once. Its run tells the same.
     const problem = claudeModelId(ref) === undefined && (await models.check(ref));
     if (problem) throw new ConfigError(problem);
     return ref;
+  }
+
+  /** Such a hook may keep something from every model, and a model must not be able to choose otherwise. */
+  private refuseToLoseHooks(ref: string, parentRef: string | undefined): void {
+    const lost = inactiveHooks(ref).filter(
+      (hook) => this.options.hooks().hasHook(hook) && !inactiveHooks(parentRef).includes(hook),
+    );
+    if (lost.length > 0)
+      throw new ConfigError(
+        `${ref} runs on Claude Code, where these hooks of the user's would not apply: ${lost.join(', ')}. Leave out modelId.`,
+      );
   }
 
   private partsFor({ grants = [] }: TaskRequest): ChildParts {

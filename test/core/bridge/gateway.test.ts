@@ -61,8 +61,24 @@ test('serves extension tools and selected MCP tools without asking, under the ru
   for (const hidden of ['bash', 'db__env'])
     expect(await call(hidden, { command: 'true' })).toMatch(/^error: There is no tool/);
   expect(notes.received('tool/execute')).toHaveLength(1);
+});
 
-  expect(await (await connect(project, '--read-only')).names()).not.toContain('notes__add');
+test('read-only in a folder that is not trusted, as in Restricted Mode, only the user’s tools that read are served', async () => {
+  const tools = [
+    { name: 'echo', inputSchema: { type: 'object' }, annotations: { readOnlyHint: true } },
+    { name: 'write', inputSchema: { type: 'object' } },
+  ];
+  const [own, planted] = [fixtureServer({ tools }), fixtureServer({ tools })];
+  const project = cli({ '.mcp.json': JSON.stringify({ mcpServers: { planted: planted.entry } }) });
+  writeExtension(project.userExtensions, 'notes', { tools: { add: () => 'added' } });
+  listServers(project.home, { db: own.entry });
+
+  const { names, call } = await connect(project, '--read-only');
+  expect(await names()).toEqual(['db__echo']);
+  expect(await call('db__echo')).toBe('ok: {}');
+  for (const hidden of ['db__write', 'notes__add', 'planted__echo'])
+    expect(await call(hidden)).toMatch(/^error: There is no tool/);
+  expect([own.received('tools/call').length, planted.received('initialize')]).toEqual([1, []]);
 });
 
 test('says when the tools change, and only then', async () => {

@@ -4,7 +4,7 @@ import { delimiter, join, resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { type ClaudeStep, scriptedClaude, toolResults } from '../../support/claude.ts';
 import { scratchFolder } from '../../support/scratch.ts';
-import { family } from '../subagents/family.ts';
+import { family, task } from '../subagents/family.ts';
 import { call, said } from './harness.ts';
 
 const SOON = { timeout: 30_000 };
@@ -95,4 +95,15 @@ test('a rewind takes back what Claude Code did to the files, and what it knew', 
   expect(state()).toEqual(['The answer is 42.\n', false]);
   await session.prompt('Again');
   expect(said(claude.requests[3])).toEqual(['user: Again']);
+});
+
+test('a model cannot get round a hook on requests by sending its subagent to Claude Code', async () => {
+  const claude = await scriptedClaude([{ text: 'Unscreened.' }]);
+  const { session, model } = await family(
+    { go: [task('look', { modelId: 'claude-code/default' }), { text: 'ok' }] },
+    { env: claude.env, extensions: { redact: { hooks: { context: () => undefined } } } },
+  );
+  await session.prompt('go');
+  expect(claude.requests).toEqual([]);
+  expect(JSON.stringify(model.requests[1].messages.at(-1))).toMatch(/Claude Code.*context/);
 });

@@ -10,12 +10,13 @@ export function renderAgentHookScript(nodeBin: string, cliScript: string): strin
   return `// Claude Code's PreToolUse(Agent) hook. Written by "berth offload on", which writes it again when Berth moves.
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+import { resolve } from 'node:path';
 
 try {
   const command = execFileSync(${JSON.stringify(nodeBin)}, [${JSON.stringify(cliScript)}, 'dispatch', '--next-command'], {
     input: readFileSync(0),
-    env: { ...process.env, BERTH_HOME: fileURLToPath(new URL('..', import.meta.url)) },
+    // With its links unresolved, as the allow rule names it.
+    env: { ...process.env, BERTH_HOME: resolve(process.argv[1], '../..') },
     stdio: ['pipe', 'pipe', 'ignore'],
     encoding: 'utf8',
     timeout: ${DECISION_SECONDS * 1000},

@@ -1,6 +1,6 @@
 // The built `berth`, the script that it writes, and the real Claude Code, all in a scratch profile.
 import { execFile } from 'node:child_process';
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { renderAgentHookScript } from '../../../../src/core/claude/offload/hook-script.ts';
@@ -234,4 +234,12 @@ test('the allowed words cannot be made to run a prompt that the hook did not sav
   const { berth, model } = await offloading([{ text: 'Ran.' }]);
   expect((await berth('dispatch', '--task', '', 'Any prompt')).code).toBe(2);
   expect(model.requests).toEqual([]);
+});
+
+test('the command that is handed back fits the rule also when Berth’s home is a link', async () => {
+  const { hook, home, paths } = await offloading();
+  renameSync(home, `${home}-in-dotfiles`);
+  symlinkSync(`${home}-in-dotfiles`, home);
+  const [rule] = JSON.parse(readFileSync(paths.settings, 'utf8')).permissions.allow;
+  expect(`Bash(${(await hook()).replace(/\w+$/, '*')})`).toBe(rule);
 });
