@@ -139,6 +139,13 @@ test('problems follow the catalog, and go when the file is closed', async () => 
   expect(await file.problems()).toEqual([]);
 });
 
+test('of thousands of like faults, the first hundred are shown', async () => {
+  const names = Array.from({ length: 5000 }, (_, index) => `name${index}`);
+  const file = await open('settings', JSON.stringify({ permissions: { deny: names }, mcpTools: names }));
+  expect(await file.problems()).toHaveLength(200);
+  await file.close();
+});
+
 test('a file past the limit is refused by name', async () => {
   const file = await open('settings', ' '.repeat(4 * 1024 * 1024 + 1));
   expect(await file.problems()).toMatchObject([{ message: expect.stringContaining('4 MiB') }]);

@@ -47,6 +47,16 @@ function narrowed(issue: Issue): Issue[] {
   return form.flatMap((inner) => narrowed({ ...inner, path: [...issue.path, ...inner.path] }));
 }
 
+/** `flatMap`, which stops once there are enough. */
+export function problemsAmong<T>(items: readonly T[], judge: (item: T) => Problem | Problem[]): Problem[] {
+  const problems: Problem[] = [];
+  for (const item of items) {
+    if (problems.length >= MOST_PROBLEMS) break;
+    problems.push(...[judge(item)].flat());
+  }
+  return problems;
+}
+
 /** For a schema that drops unknown keys: those at or under `path` that look like a slip, with what was meant. */
 export function slips(value: unknown, outline: Outline, path: Path = []): { path: Path; meant: string }[] {
   const [present, known] = [keysAt(value, path), outline.at(path)];

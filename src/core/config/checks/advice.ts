@@ -4,7 +4,7 @@ import { parseToml } from '../../extensions/toml.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { Environment } from '../../system/child.ts';
 import { didYouMean } from '../../system/suggest.ts';
-import { asking, slips } from '../issues.ts';
+import { asking, MOST_PROBLEMS, problemsAmong, slips } from '../issues.ts';
 import { parseJsonc } from '../jsonc.ts';
 import { Outline } from '../outline.ts';
 import { type Problem, ProblemError } from '../problem.ts';
@@ -26,11 +26,12 @@ export function adviceOnManifest(source: Source, { env }: Known): Problem[] {
   const outline = Outline.of(manifestSchema);
   const misplaced = misplacedKeys(source, outline);
   const misspelt = slips(source.value, outline)
+    .slice(0, MOST_PROBLEMS)
     .map(({ path, meant }) =>
       source.problemAt(path, asking(`"${String(path.at(-1))}" is ignored`, meant), { onKey: true, meant }),
     )
     .filter(({ span }) => !misplaced.some((other) => other.span?.start === span?.start));
-  const events = stringsAt(source.value, ['capabilities', 'events']).flatMap(([path, name]) => {
+  const events = problemsAmong(stringsAt(source.value, ['capabilities', 'events']), ([path, name]) => {
     const meant = Object.hasOwn(EVENTS, name) ? undefined : didYouMean(name, Object.keys(EVENTS));
     return meant ? source.problemAt(path, asking(`no event is called "${name}"`, meant), { meant }) : [];
   });

@@ -5,22 +5,21 @@ import { expandText } from '../../mcp/config/variables.ts';
 import type { Environment } from '../../system/child.ts';
 import { safeErrorText } from '../../system/errors.ts';
 import { didYouMean } from '../../system/suggest.ts';
-import { asking } from '../issues.ts';
+import { asking, problemsAmong } from '../issues.ts';
 import type { Problem } from '../problem.ts';
 import { keysAt, type Path, type Source, stringsAt } from '../source.ts';
 import { referencedVariables } from '../variables.ts';
 
 /** The `${env:NAME}` references at `paths` that would be filled in with nothing. */
 export function unsetVariables(source: Source, paths: readonly Path[], env: Environment): Problem[] {
-  return paths
-    .flatMap((path) => stringsAt(source.value, path))
-    .flatMap(([path, text]) =>
-      [...new Set(referencedVariables(text))]
-        .filter((name) => !Object.hasOwn(env, name) || !env[name])
-        .map((name) =>
-          atReference(source, path, `\${env:${name}}`, `the environment variable ${name} is not set`, env),
-        ),
-    );
+  const strings = paths.flatMap((path) => stringsAt(source.value, path));
+  return problemsAmong(strings, ([path, text]) =>
+    [...new Set(referencedVariables(text))]
+      .filter((name) => !Object.hasOwn(env, name) || !env[name])
+      .map((name) =>
+        atReference(source, path, `\${env:${name}}`, `the environment variable ${name} is not set`, env),
+      ),
+  );
 }
 
 /** The references that make a server invalid, since they cannot be filled in. */

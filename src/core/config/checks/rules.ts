@@ -1,6 +1,6 @@
 import { didYouMean } from '../../system/suggest.ts';
 import { BUILT_IN, coversTool, parseRules, type Rule } from '../../tools/permissions/rules.ts';
-import { asking } from '../issues.ts';
+import { asking, problemsAmong } from '../issues.ts';
 import type { Problem } from '../problem.ts';
 import { type Source, stringsAt } from '../source.ts';
 import { type Known, offeredBy, type Owner, toolsIn } from './known.ts';
@@ -14,7 +14,7 @@ interface Verdict {
 export function idleRules(source: Source, known: Known): Problem[] {
   const tools = [...new Set([...BUILT_IN, ...toolsIn(known).map(({ name }) => name)])];
   return (['allow', 'deny'] as const).flatMap((list) =>
-    stringsAt(source.value, ['permissions', list]).flatMap(([path, text]) => {
+    problemsAmong(stringsAt(source.value, ['permissions', list]), ([path, text]) => {
       const [rule] = parseRules([text]);
       if (rule?.kind !== 'tool' || tools.some((tool) => coversTool(rule, tool))) return [];
       const verdict = judge(rule, known.owners, tools);

@@ -1,7 +1,7 @@
 import { type UnknownName, unknownNamesIn } from '../../mcp/diagnostics.ts';
 import { projectMcpTools, type ToolPool } from '../../mcp/projection.ts';
 import { refersTo } from '../../mcp/selector.ts';
-import { asking } from '../issues.ts';
+import { asking, problemsAmong } from '../issues.ts';
 import type { Problem } from '../problem.ts';
 import { keysAt, type Path, type Source, stringsAt } from '../source.ts';
 import { type Known, offeredBy, type Owner, serversIn } from './known.ts';
@@ -25,7 +25,7 @@ export function checkToolNames(source: Source, known: Known): { warnings: Proble
   const texts = (entries: Entry[]): string[] => entries.map(([, text]) => text);
 
   const underline = (entries: Entry[], unknown: UnknownName[]): Problem[] =>
-    entries.flatMap(([path, text]) => {
+    problemsAmong(entries, ([path, text]) => {
       const found =
         unknown.find(({ name }) => name === text) ?? unknown.find(({ name }) => refersTo(text, name));
       if (!found) return [];
