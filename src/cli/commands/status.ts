@@ -1,6 +1,6 @@
 import { inactiveHooks } from '../../core/claude/choice.ts';
 import { adviceOnFiles } from '../../core/config/checks/advice.ts';
-import { describeProblem } from '../../core/config/problem.ts';
+import { describeProblem, type Problem } from '../../core/config/problem.ts';
 import { type ExtensionEntry, STATE_LABELS } from '../../core/extensions/roster/entry.ts';
 import type { Runtime } from '../../core/runtime.ts';
 import { accessLabel } from '../../core/sandbox/access.ts';
@@ -22,12 +22,8 @@ export const status = defineCommand({
       await unlessAborted(Promise.all([runtime.extensions.start(), runtime.mcp.fetchAnew()]), signal);
       const modelError = await runtime.models.check(runtime.session.model);
       const warnings = await adviceOnFiles(runtime, process.env);
-      const listed = warnings.map((warning) => indent(describeProblem(warning)));
       if (flags.json) printJson({ ...asJson(runtime, modelError), warnings }, 2);
-      else
-        print(
-          [...asText(runtime, modelError), ...(listed.length > 0 ? ['Warnings:', ...listed] : [])].join('\n'),
-        );
+      else print(asText(runtime, modelError, warnings).join('\n'));
       const isMisconfigured =
         runtime.config.error ?? runtime.config.projects.some(({ state }) => state === 'invalid');
       return isMisconfigured ? Exit.usage : Exit.ok;
@@ -81,7 +77,7 @@ function asJson(
   };
 }
 
-function asText(runtime: Runtime, modelError: string | undefined): string[] {
+function asText(runtime: Runtime, modelError: string | undefined, warnings: Problem[]): string[] {
   const { workspace, trusted, session, config, extensions, mcp } = runtime;
   const isWaiting = [...config.projects, ...extensions.entries, ...mcp.entries].some(({ state }) =>
     state.startsWith('waiting'),
@@ -99,6 +95,8 @@ function asText(runtime: Runtime, modelError: string | undefined): string[] {
     extensions.entries.length > 0 ? 'Extensions:' : 'Extensions: none',
     ...extensions.entries.flatMap((entry) => describeExtension(entry, session.model)),
     ...describeServers(runtime),
+    ...(warnings.length > 0 ? ['Warnings:'] : []),
+    ...warnings.map((warning) => indent(describeProblem(warning))),
     ...(isWaiting ? ['', 'Run "berth trust" to review what is waiting.'] : []),
   ];
 }
