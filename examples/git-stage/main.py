@@ -6,7 +6,7 @@ import berth
 from git import Change, Repository
 
 KEYS = {"ArrowUp": "previous", "ArrowDown": "next", "s": "stage or unstage", "q": "close"}
-VISIBLE_FILES = 5
+VISIBLE_FILES = 3
 
 
 class Panel:
@@ -31,6 +31,7 @@ class Panel:
 
     def draw(self, changes: list[Change]) -> berth.Json:
         chosen = changes[self.position]
+        patch = self.repository.diff(chosen)
         staged = sum(change.is_staged for change in changes)
         first = max(0, min(self.position - VISIBLE_FILES // 2, len(changes) - VISIBLE_FILES))
         rows = [["▸" * (each is chosen), each.path, each.state] for each in changes[first:][:VISIBLE_FILES]]
@@ -41,7 +42,7 @@ class Panel:
                 "value": staged / len(changes),
             },
             {"kind": "table", "columns": ["", "File", "State"], "rows": rows},
-            {"kind": "diff", "patch": self.repository.diff(chosen)},
+            {"kind": "diff", "patch": patch[patch.find("\n@@") + 1 :]},
         ]
         return {"kind": "stack", "children": children}
 

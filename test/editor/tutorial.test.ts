@@ -78,6 +78,7 @@ test('a new user follows the tutorial from the empty view', { timeout: 400_000 }
     .first()
     .click();
   await editor.notification('team is running').waitFor();
+  expect(await editor.notification('Waiting for your approval').count()).toBe(0);
   expect(existsSync(join(folder, '.berth/extensions/team/berth.py'))).toBe(true);
 
   // The widget example, by keyboard.

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { appendFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { ROOT } from '../../scripts/paths.ts';
@@ -185,6 +185,14 @@ describe.each(LANGUAGES)('berth.$suffix', ({ suffix, command, preamble }) => {
     const { host, call } = await install([folderOf('bare', `${preamble}\nberth.serve()`)]);
     expect(await call('ls')).toMatchObject({ status: 'ok' });
     expect(host.hasHook('tool_call')).toBe(false);
+  });
+
+  test('a listener that the manifest leaves out is pointed out in the log', async () => {
+    const folder = folderOf('deaf', probe);
+    appendFileSync(join(folder, 'extension.toml'), '\nevents = ["tool_call"]');
+    expect((await install([folder])).log).toContainEqual(
+      expect.stringContaining('will not hear "turn_start"'),
+    );
   });
 
   test('a misspelt hook stops the start', () => {

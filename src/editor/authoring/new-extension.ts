@@ -8,7 +8,7 @@ import {
   TEMPLATES,
 } from '../../core/authoring/scaffold.ts';
 import type { Runtime } from '../../core/runtime.ts';
-import { reviewPending } from '../extensions/review.ts';
+import { reviewProject } from '../extensions/review.ts';
 import { notify, reportFailure } from '../plain-text.ts';
 import { choice, inTurn, pickOne, typeText } from '../quick-input.ts';
 import { getReady } from '../run/feedback.ts';
@@ -24,11 +24,11 @@ export async function newExtension(runtime: Runtime): Promise<void> {
 
   const { name, language, project } = blueprint;
   const dir = await scaffold(runtime, blueprint);
-  await vscode.window.showTextDocument(vscode.Uri.file(join(dir, TEMPLATES[language].main)), {
-    preview: false,
-  });
+  const main = vscode.Uri.file(join(dir, TEMPLATES[language].main));
+  const opening = vscode.window.showTextDocument(main, { preview: false });
+  // At once, or the watcher would announce the same approval.
+  await Promise.all([opening, project && reviewProject(runtime)]);
   await getReady(runtime);
-  if (project) await reviewPending(runtime);
 
   const entry = runtime.extensions.find(name);
   if (entry?.state === 'failed') throw new Error(`${name} did not start: ${entry.lastError}`);
