@@ -3,11 +3,19 @@ import { oneLine } from '../system/text.ts';
 import { shortcutProblem } from './keys/shortcuts.ts';
 import type { Registry } from './registry.ts';
 
+const NEED_NO_SUBSCRIPTION = ['widget/key', 'events_lost'];
+
 /** What a handshake shows to be amiss without being fatal. `flags` are those that the user set. */
 export function handshakeAdvice(registry: Registry, flags: object): string[] {
   const declared = [...registry.flags];
   const unknown = declared.length > 0 ? Object.keys(flags).filter((flag) => !registry.flags.has(flag)) : [];
+  const unheard = [...registry.wantedEvents].filter(
+    (event) => !registry.subscriptions.has(event) && !NEED_NO_SUBSCRIPTION.includes(event),
+  );
   return [
+    ...unheard.map(
+      (event) => `It will not hear "${oneLine(event)}": add that to the events in its manifest.`,
+    ),
     ...unknown.map((flag) => {
       const meant = didYouMean(flag, declared);
       const hint = meant ? `Did you mean "${meant}"?` : `It has: ${oneLine(declared.join(', '))}.`;

@@ -17,6 +17,8 @@ export class Registry {
   readonly commands = new Map<string, CommandRegistration>();
   readonly shortcuts: ShortcutRegistration[] = [];
   readonly subscriptions = new Set<string>();
+  /** All that it asked for, whether or not its manifest allows them. */
+  readonly wantedEvents = new Set<string>();
   readonly flags = new Set<string>();
   readonly providers = new Map<string, ProviderRegistration>();
   /** Each tag's template. */
@@ -41,6 +43,7 @@ export class Registry {
       for (const command of commands) this.commands.set(command.name, command);
       for (const shortcut of shortcuts) this.shortcuts.push(shortcut);
     }
+    for (const event of subscriptions) this.wantedEvents.add(event);
     for (const event of effectiveSubscriptions(this.allowed.events, subscriptions)) {
       this.subscriptions.add(event);
     }
