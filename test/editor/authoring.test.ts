@@ -19,11 +19,6 @@ function writeGuard(folder: string, name: string) {
     tools: { hello: () => 'Hello' },
   });
   writeFiles(dir, { 'rule.txt': '' });
-  // Outside its folder, which a sandbox would not allow.
-  writeFiles(dir, {
-    'serve.mjs': readFileSync(join(dir, 'serve.mjs'), 'utf8').replace(/appendFileSync\(.*/, ''),
-  });
-  return dir;
 }
 
 let editor: Editor;
@@ -35,7 +30,7 @@ beforeAll(async () => {
 });
 afterAll(() => editor.close());
 
-const press = (name: string | RegExp) => editor.dialog.getByRole('button', { name, exact: true }).click();
+const press = (name: string) => editor.dialog.getByRole('button', { name, exact: true }).click();
 
 async function typeAndSave(text: string) {
   await editor.openFile('.berth/extensions/fence/rule.txt');
@@ -50,9 +45,10 @@ test('Restricted Mode allows neither Develop nor Install', async () => {
   await editor.notification('none can be developed').waitFor();
   await editor.runCommand('Berth: Install Extension…');
   await editor.notification('cannot be installed in Restricted Mode').waitFor();
+  expect(await editor.quickInput.isVisible()).toBe(false);
   await editor.runCommand('Notifications: Clear All Notifications');
   await editor.trustFolder();
-  await press(/^Approve( Sandboxed)?$/);
+  await press('Approve');
   await editor.runCommand('Berth: Focus on Extensions View');
   await editor.treeItem(/fence.*running/).waitFor();
 });
@@ -87,8 +83,8 @@ test('Develop reloads each save unasked, and the trace shows the new verdict', a
   await typeAndSave('not yet');
   await editor.treeItem(/fence.*waiting for approval/).waitFor();
   await editor.screenshot('authoring-offer');
-  await editor.clickNotification('Each change to fence', 'Develop');
-  await press(/^Approve( Sandboxed)?$/);
+  await editor.clickNotification('rule.txt was changed', 'Develop');
+  await press('Approve');
   await editor.statusBarItem('Developing fence').waitFor();
   await editor.treeItem(/fence.*developing · running/).waitFor();
 
@@ -105,6 +101,22 @@ test('Develop reloads each save unasked, and the trace shows the new verdict', a
   await editor.screenshot('authoring-trace');
   await editor.statusBarItem('Tracing').click();
   await editor.statusBarItem('Tracing').waitFor({ state: 'hidden' });
+});
+
+test("a new project extension's first edit offers Develop", async () => {
+  await editor.runCommand('Notifications: Clear All Notifications');
+  await editor.runCommand('Berth: Install Extension…');
+  await editor.type(writeExtension(scratchFolder(), 'notes', { tools: { list: () => 'None' } }).dir);
+  await editor.pick('For this project');
+  await press('Install');
+  await press('Approve');
+  await editor.treeItem(/notes.*running/).waitFor();
+  await editor.openFile('.berth/extensions/notes/main.mjs');
+  await editor.page.keyboard.type(' ');
+  await editor.page.keyboard.press('ControlOrMeta+S');
+  await editor.clickNotification('Each change to notes', 'Develop');
+  await press('Approve');
+  await expect.poll(() => editor.statusBarItem('Developing').innerText(), SOON).toContain('fence, notes');
 });
 
 test('the waiver ends with the window', async () => {

@@ -1,6 +1,8 @@
 import { basename, dirname, resolve } from 'node:path';
 import type { Finding } from '../../core/authoring/check/finding.ts';
+import { berthHome } from '../../core/config/paths.ts';
 import { MANIFEST_FILE } from '../../core/extensions/manifest.ts';
+import { bundledRipgrep } from '../../core/system/bundled.ts';
 import { oneLine, plural } from '../../core/system/text.ts';
 import { defineCommand, Exit } from '../command.ts';
 import { interruptible } from '../interruptible.ts';
@@ -11,15 +13,19 @@ const MARKS = { ok: 'ok  ', warning: 'warn', failure: 'FAIL' };
 export const extCheck = defineCommand({
   usage: 'ext check DIR',
   summary: 'Start an extension and check that it speaks the protocol',
-  details: 'Typing this approves running it. It calls none of its tools or commands.',
+  details:
+    'Typing this approves running it, in a sandbox if Berth would use one. No tool or command is called.',
   arity: [1, 1],
-  options: {},
-  run: ([typed = '']) =>
+  options: { 'full-access': { type: 'boolean', help: 'Use no sandbox, even where Berth would' } },
+  run: ([typed = ''], flags) =>
     interruptible(async (signal) => {
       const { checkExtension } = await import('../../core/authoring/check/check.ts');
       const dir = resolve(basename(typed) === MANIFEST_FILE ? dirname(typed) : typed);
+      const { env } = process;
+      const host = { env, home: berthHome(env), cwd: process.cwd(), ripgrep: bundledRipgrep() };
+      const options = { ...host, fullAccess: flags['full-access'], signal };
       const counts = { ok: 0, warning: 0, failure: 0 };
-      for await (const finding of checkExtension(dir, { workspace: process.cwd(), signal })) {
+      for await (const finding of checkExtension(dir, options)) {
         counts[finding.verdict]++;
         print(describe(finding));
       }

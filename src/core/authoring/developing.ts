@@ -13,14 +13,15 @@ export function mayDevelop({ scope, state }: ExtensionEntry): boolean {
 export async function startDeveloping(runtime: Runtime, dir: string): Promise<void> {
   await runtime.refresh();
   const entry = runtime.extensions.entries.find((candidate) => candidate.dir === dir);
-  if (!entry || !mayDevelop(entry))
+  const manifest = runtime.extensions.runnable().find((candidate) => candidate.dir === dir)?.manifest;
+  if (!entry || !manifest || !mayDevelop(entry))
     throw new Error('Only an approved, enabled extension of a trusted project can be developed.');
-  runtime.extensions.developing.add(dir);
+  await runtime.extensions.developing.grant(dir, manifest);
   await runtime.refresh();
 }
 
 /** What changed in the meantime now waits for approval. */
 export async function stopDeveloping(runtime: Runtime, dir: string): Promise<void> {
-  runtime.extensions.developing.delete(dir);
+  runtime.extensions.developing.end(dir);
   await runtime.refresh();
 }

@@ -55,11 +55,13 @@ export function showDeveloping(runtime: Runtime): vscode.Disposable {
   const offered = new Set<string>();
   const offer = async ({ uri }: vscode.TextDocument): Promise<void> => {
     const file = await realPath(uri.fsPath);
-    const { entries, developing } = runtime.extensions;
-    const entry = entries.find(
-      (each) => isInside(each.dir, file) && file !== each.manifestPath && mayDevelop(each),
-    );
-    if (!entry || developing.has(entry.dir) || offered.has(entry.dir)) return;
+    const { extensions } = runtime;
+    const saved = extensions.entries.find((each) => isInside(each.dir, file) && mayDevelop(each));
+    if (!saved || extensions.developing.has(saved.dir) || offered.has(saved.dir)) return;
+    await runtime.refresh();
+    const entry = extensions.entries.find(({ dir }) => dir === saved.dir);
+    // A guard that blocks has a notification of its own, which offers the same.
+    if (!entry?.review || entry.blocking || offered.has(entry.dir)) return;
     offered.add(entry.dir);
     const text = `Each change to ${entry.name} needs your approval. Develop waives that until this window closes.`;
     if (await notify('info', text, 'Develop')) await develop(runtime, entry);

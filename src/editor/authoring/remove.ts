@@ -29,6 +29,6 @@ export async function remove(runtime: Runtime, target?: ExtensionEntry): Promise
     return;
 
   await removal.carryOut();
-  extensions.developing.delete(dir);
+  extensions.developing.end(dir);
   await runtime.refresh();
 }

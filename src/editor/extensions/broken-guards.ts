@@ -5,6 +5,7 @@ import { notify } from '../plain-text.ts';
 
 const COMMANDS = new Map([
   ['Review', 'berth.reviewProject'],
+  ['Develop', 'berth.developExtension'],
   ['Open Manifest', 'berth.openManifest'],
   ['Restart', 'berth.reloadExtension'],
   ['Show Log', 'berth.showLog'],
@@ -31,7 +32,7 @@ export function announceBrokenGuards({ extensions }: Runtime): vscode.Disposable
 async function announce(entry: ExtensionEntry): Promise<void> {
   const { name, lastError, review, problem } = entry;
   const text = `The guard "${name}" is broken, so tool calls are blocked${lastError ? `: ${lastError}` : '.'}`;
-  const remedy = review ? 'Review' : problem ? 'Open Manifest' : 'Restart';
-  const command = COMMANDS.get((await notify('error', text, remedy, 'Show Log', 'Disable')) ?? '');
+  const remedies = review ? ['Review', 'Develop'] : [problem ? 'Open Manifest' : 'Restart'];
+  const command = COMMANDS.get((await notify('error', text, ...remedies, 'Show Log', 'Disable')) ?? '');
   if (command) await vscode.commands.executeCommand(command, { entry });
 }

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { rgPath } from '@vscode/ripgrep';
 import { expect, test } from 'vitest';
 import { checkExtension } from '../../../src/core/authoring/check/check.ts';
 import { cli } from '../../support/cli.ts';
@@ -10,7 +11,14 @@ import { scratchFolder } from '../../support/scratch.ts';
 /** Each finding that is not `ok`, as one line. */
 async function faultsIn(dir: string, limitMs?: number) {
   const faults: string[] = [];
-  const options = { workspace: scratchFolder(), signal: new AbortController().signal, limitMs };
+  const options = {
+    cwd: scratchFolder(),
+    home: scratchFolder(),
+    env: process.env,
+    ripgrep: rgPath,
+    signal: new AbortController().signal,
+    limitMs,
+  };
   for await (const finding of checkExtension(dir, options))
     if (finding.verdict !== 'ok')
       faults.push(`${finding.verdict} ${finding.subject}: ${finding.text} | ${finding.cure}`);
@@ -116,6 +124,17 @@ test('the command exits with 0, 1 or 2', async () => {
     code: 2,
     stderr: expect.stringContaining('no extension.toml'),
   });
+});
+
+test("a project's extension is checked in the sandbox that it would run in", async () => {
+  const { berth, projectExtensions } = cli();
+  const { dir } = writeExtension(projectExtensions, 'scripted', {
+    data: join(scratchFolder({ private: '' }), 'private'),
+    start: (ext) => process.getBuiltinModule('fs').readFileSync(ext.data),
+  });
+  expect((await berth('ext', 'check', dir)).stdout).toMatch(/sandboxed, no network[^]*FAIL.*ENOENT/);
+  expect((await berth('ext', 'check', dir, '--full-access')).code).toBe(0);
+  expect((await berth('ext', 'check', writeExtension(projectExtensions, 'tame').dir)).code).toBe(0);
 });
 
 test('Ctrl+C ends the process under check', async () => {

@@ -1,4 +1,13 @@
-import { appendFileSync, readFileSync, symlinkSync, mkdirSync } from 'node:fs';
+import {
+  appendFileSync,
+  chmodSync,
+  copyFileSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  symlinkSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { startDeveloping, stopDeveloping } from '../../../src/core/authoring/developing.ts';
@@ -112,6 +121,28 @@ describe('developing', () => {
     edit(dir, 'first', 'second');
     await runtime.refresh();
     expect(state()).toBe('running');
+  });
+
+  test('asks again when a new #! line would show the sandbox more', async () => {
+    const { dir, runtime, state } = await approved();
+    const script = (first: string) => writeFiles(dir, { run: `${first}\nexec node main.mjs\n` });
+    const other = `#!${join(mkdtempSync(join(tmpdir(), 'other-')), 'sh')}`;
+    copyFileSync('/bin/sh', other.slice(2));
+    script('#!/bin/sh');
+    chmodSync(join(dir, 'run'), 0o755);
+    writeFiles(dir, { 'extension.toml': 'name = "ours"\nversion = "1"\nrun.command = "./run"' });
+    const after = async (change: () => unknown) => {
+      await change();
+      await runtime.refresh();
+      return state();
+    };
+    await runtime.refresh();
+    await runtime.approve(runtime.pendingApprovals);
+    await startDeveloping(runtime, dir);
+    expect(await after(() => script('#!/bin/sh\n# Edited'))).toBe('running');
+    expect(await after(() => script(other))).toBe('waiting-approval');
+    await runtime.approve(runtime.pendingApprovals);
+    expect(await after(() => script(`${other}\n# Edited`))).toBe('running');
   });
 
   test('cannot begin on unapproved changes, and counts for nothing without trust', async () => {

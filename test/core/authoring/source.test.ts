@@ -37,7 +37,7 @@ test.each([
   'file:///a#main:refs/heads/x',
 ])('refuses %j', (text) => expect(() => parseSource(text, '/here')).toThrow(ConfigError));
 
-test('no word that git or npm is given begins with a dash, and none for npm holds shell syntax', () => {
+test('no word that git or npm is given begins with a dash, and none for npm holds shell syntax', async () => {
   const parts = [
     'npm:',
     'git+',
@@ -56,7 +56,7 @@ test('no word that git or npm is given begins with a dash, and none for npm hold
     '.',
     '"',
   ];
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.constantFrom(...parts, 'a', 'a'), { maxLength: 7 }), (words) => {
       let source;
       try {

@@ -75,8 +75,8 @@ test('no credential reaches a trace', async () => {
   expect(trace).not.toContain(leaky.received('hook')[0].params.context.token);
 });
 
-test('a login is hidden whole, wherever a text is cut', () => {
-  fc.assert(
+test('a login is hidden whole, wherever a text is cut', async () => {
+  await fc.assert(
     fc.property(
       fc.stringMatching(/^Z[A-Z\d"\\é]{7,40}$/),
       fc.integer({ min: 1950, max: 2010 }),

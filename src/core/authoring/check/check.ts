@@ -1,3 +1,5 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ConfigError, ProblemError } from '../../config/problem.ts';
 import { referencedVariables } from '../../config/variables.ts';
@@ -5,6 +7,7 @@ import { launch } from '../../extensions/launch.ts';
 import { type Manifest, MANIFEST_FILE, readManifest } from '../../extensions/manifest.ts';
 import type { Results } from '../../extensions/protocol.ts';
 import { TIME_LIMITS } from '../../extensions/time-limits.ts';
+import { accessLabel } from '../../sandbox/access.ts';
 import { safeErrorText } from '../../system/errors.ts';
 import { plural } from '../../system/text.ts';
 import { failure, type Finding, ok, warning } from './finding.ts';
@@ -20,10 +23,9 @@ import {
 } from './probes.ts';
 import { judgeHandshake } from './registrations.ts';
 import { Death, Silence, Specimen } from './specimen.ts';
+import { type Stage, stageFor, type StageOptions } from './stage.ts';
 
-export interface CheckOptions {
-  /** What the extension is told is the workspace. */
-  workspace: string;
+export interface CheckOptions extends StageOptions {
   signal: AbortSignal;
   /** For each answer after the handshake. */
   limitMs?: number;
@@ -43,13 +45,17 @@ export async function* checkExtension(
   yield* judgeManifest(read.manifest);
 
   const specimens: Specimen[] = [];
+  const data = await mkdtemp(join(tmpdir(), 'berth-check-'));
   try {
-    for await (const finding of examine(dir, read.manifest, options, specimens)) {
+    const stage = await stageFor(dir, read.manifest, data, options);
+    yield ok('access', accessLabel(stage.access));
+    for await (const finding of examine(dir, read.manifest, { ...options, ...stage }, specimens)) {
       options.signal.throwIfAborted();
       yield finding;
     }
   } finally {
     await Promise.all(specimens.map((specimen) => specimen.kill()));
+    await rm(data, { recursive: true, force: true });
   }
   const faults = new Map(specimens.flatMap(({ frames }) => [...frames.faults]));
   const count = specimens.reduce((sum, { frames }) => sum + frames.count, 0);
@@ -70,12 +76,13 @@ function* judgeManifest({ name, version, disabled, run }: Manifest): Generator<F
 async function* examine(
   dir: string,
   manifest: Manifest,
-  { workspace, signal, limitMs = TIME_LIMITS.shutdown }: CheckOptions,
+  options: CheckOptions & Stage,
   specimens: Specimen[],
 ): AsyncGenerator<Finding, void, void> {
+  const { workspace, signal, limitMs = TIME_LIMITS.shutdown } = options;
   const start = async (): Promise<[Specimen, Results['initialize']]> => {
     await specimens.at(-1)?.kill();
-    const specimen = new Specimen(await launch(manifest.run, dir), manifest, signal);
+    const specimen = new Specimen(await launch(manifest.run, dir, options.start), manifest, signal);
     specimens.push(specimen);
     return [specimen, await specimen.handshake(workspace, TIME_LIMITS.handshake)];
   };
@@ -91,7 +98,7 @@ async function* examine(
     }
   } catch (error) {
     const cure =
-      'Correct [run] in the manifest. A script needs its executable bit, or an interpreter as the command.';
+      'Correct [run] in the manifest, or install what is missing. A script needs its executable bit, or an interpreter as the command.';
     yield specimens.length === 0
       ? failure('start', safeErrorText(error), cure)
       : failure('handshake', describeFault(error), handshakeCure(error));

@@ -1,5 +1,6 @@
 import type { Manifest } from '../../extensions/manifest.ts';
 import { describeRun } from '../../extensions/roster/entry.ts';
+import { accessLabel, explainAccess } from '../../sandbox/access.ts';
 import { oneLine, spelledOut } from '../../system/text.ts';
 import type { NpmNeeds } from './npm.ts';
 import type { Shelf } from './shelf.ts';
@@ -38,12 +39,18 @@ export function describeOffer(offer: Offer, runScripts: boolean): string[] {
       : []),
     ...needs.scripts.map(([name, command]) => `${scripts}: ${name}: ${command}`),
     ...(runScripts ? ['Runs "npm install" in it, as you, with the scripts of all that it fetches'] : []),
-    describeAccess(offer),
+    ...describeAccess(offer),
   ];
   return lines.map((line) => oneLine(spelledOut(line), Infinity));
 }
 
-function describeAccess({ shelf }: Offer): string {
-  if (shelf.project !== undefined) return "Like any project's extension, it starts only once it is approved.";
-  return 'It runs in every workspace, as you, with your files and the network, and can see and block what the agent does.';
+function describeAccess({ shelf, manifest: { sandbox } }: Offer): string[] {
+  if (shelf.project !== undefined)
+    return ["Like any project's extension, it starts only once it is approved."];
+  const access = sandbox ? { allowDomains: sandbox.allow_domains } : 'full';
+  return [
+    ...(sandbox ? [`Access: ${accessLabel(access)}`] : []),
+    explainAccess(access),
+    'It runs in every workspace, and can see and block what the agent does.',
+  ];
 }

@@ -1,0 +1,42 @@
+import { realpath } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { projectExtensionFolders } from '../../config/paths.ts';
+import type { Manifest } from '../../extensions/manifest.ts';
+import type { Access } from '../../sandbox/access.ts';
+import { Sandbox, type SandboxOptions, type Start } from '../../sandbox/sandbox.ts';
+import { resolved } from '../../sandbox/toolchains.ts';
+
+export interface StageOptions extends Omit<SandboxOptions, 'workspace'> {
+  cwd: string;
+  fullAccess?: boolean;
+}
+
+/** Where an extension is checked. */
+export interface Stage {
+  workspace: string;
+  access: Access;
+  start: Start;
+}
+
+/** In the sandbox that the host would give it, which both finds what fails there and keeps a stranger's code in. */
+export async function stageFor(
+  dir: string,
+  manifest: Manifest,
+  dataFolder: string,
+  options: StageOptions,
+): Promise<Stage> {
+  const project = await projectOf(dir, options);
+  const workspace = await realpath(project ?? options.cwd);
+  const isConfined = (project !== undefined || manifest.sandbox !== undefined) && !options.fullAccess;
+  const access = isConfined ? { allowDomains: manifest.sandbox?.allow_domains ?? [] } : 'full';
+  const sandbox = new Sandbox({ ...options, workspace: { cwd: workspace, folders: [workspace] } });
+  const occupant = { ownFolder: dir, dataFolder, alternative: 'To check it with none, add --full-access.' };
+  return { workspace, access, start: (spec) => sandbox.start(spec, access, occupant) };
+}
+
+async function projectOf(dir: string, { home, env }: StageOptions): Promise<string | undefined> {
+  const scope = dirname(dirname(dir));
+  const folder = dirname(scope);
+  const isUsers = (await resolved(scope)) === (await resolved(home)) || folder === env.HOME;
+  return !isUsers && projectExtensionFolders(folder).includes(dirname(dir)) ? folder : undefined;
+}
