@@ -1,3 +1,4 @@
+import { Waivers } from '../../authoring/waivers.ts';
 import type { Configuration } from '../../config/configuration.ts';
 import type { Confinement } from '../../sandbox/access.ts';
 import type { Occupant, Sandbox, Start } from '../../sandbox/sandbox.ts';
@@ -30,7 +31,7 @@ export interface RosterOptions {
 export class ExtensionRoster {
   host = ExtensionHost.empty();
   /** The folders in which only a change to the manifest needs approval again. */
-  readonly developing = new Set<string>();
+  readonly developing = new Waivers();
   private readonly changed = new Emitter();
   readonly onChange = this.changed.subscribe;
 

@@ -1,4 +1,5 @@
 import { join, relative, sep } from 'node:path';
+import type { Waivers } from '../../authoring/waivers.ts';
 import type { Configuration } from '../../config/configuration.ts';
 import { projectExtensionFolders, resolvePath } from '../../config/paths.ts';
 import type { Problem } from '../../config/problem.ts';
@@ -42,7 +43,7 @@ export interface SurveyContext {
   approvals: Approvals;
   preferenceOf(dir: string): Preference;
   activityOf(dir: string): Activity;
-  developing: ReadonlySet<string>;
+  developing: Waivers;
 }
 
 export function extensionLocations(
@@ -123,9 +124,10 @@ export async function withApproval(
     const { command, args, env } = manifest.run;
     const snapshot = await snapshotOfProgram(dir, [command, ...args, ...Object.values(env)], folder);
     const subject = { id, folder, snapshot };
-    const only = context.developing.has(dir) ? MANIFEST_FILE : undefined;
+    const only = (await context.developing.covers(dir, manifest)) ? MANIFEST_FILE : undefined;
     const verdict = await context.approvals.check(subject, context.activityOf(dir), only);
     if (!verdict.approved) return { ...held, subject, fullAccess: false, changes: verdict.changes };
+    if (!only) await context.developing.renew(dir, manifest);
     const { revision, fullAccess } = verdict;
     return { ...candidate, approval: 'granted', subject, revision, fullAccess };
   } catch (error) {
