@@ -7,7 +7,14 @@ import { unlessAborted } from '../core/system/abort.ts';
 import { fileUri, realPathOf, tabsOf } from './documents.ts';
 
 /** Nothing says when a language server is done, and a file without problems may get no report at all. */
-const WAIT_MS = { start: 3000, reload: 3000, firstReport: 1200, quiet: 400, whole: 15_000 };
+const WAIT_MS = {
+  start: 3000,
+  reload: 3000,
+  firstReport: 1200,
+  quiet: 400,
+  untouched: 10_000,
+  whole: 15_000,
+};
 const MAX_FILE_BYTES = 2 * 1024 * 1024;
 const MAX_OWN_TABS = 8;
 const PROSE = new Set(['plaintext', 'markdown', 'log', 'ignore']);
@@ -19,6 +26,16 @@ export class EditorDiagnostics implements Diagnostics {
   private readonly checked = new WeakMap<vscode.TextDocument, number>();
   /** The files that were opened only to be checked, oldest first. */
   private readonly opened: vscode.Uri[] = [];
+  private readonly touched = new WeakMap<vscode.TextDocument, number>();
+  private readonly created = Date.now();
+
+  constructor(subscriptions: vscode.Disposable[]) {
+    const touch = (document: vscode.TextDocument): void => void this.touched.set(document, Date.now());
+    subscriptions.push(
+      vscode.workspace.onDidOpenTextDocument(touch),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => touch(document)),
+    );
+  }
 
   list(): Diagnostic[] {
     return vscode.languages.getDiagnostics().flatMap(([uri, all]) => {
@@ -51,12 +68,15 @@ export class EditorDiagnostics implements Diagnostics {
     await reloaded(document, signal);
     if (hadTab && this.checked.get(document) === document.version) return;
 
-    if (!this.startedLanguages.has(document.languageId)) await delay(WAIT_MS.start, undefined, { signal });
+    // The servers have long had a file that the user has open and has left alone.
+    const known = hadTab && Date.now() - (this.touched.get(document) ?? this.created) > WAIT_MS.untouched;
+    if (!known && !this.startedLanguages.has(document.languageId))
+      await delay(WAIT_MS.start, undefined, { signal });
     this.startedLanguages.add(document.languageId);
     // A server answers this only once it has loaded the project and taken in the change.
     const start = new vscode.Range(0, 0, 0, 0);
     await vscode.commands.executeCommand('vscode.executeCodeActionProvider', document.uri, start, 'refactor');
-    await reportsEnded(signal);
+    if (!known) await reportsEnded(signal);
     this.checked.set(document, document.version);
   }
 

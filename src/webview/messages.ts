@@ -18,6 +18,8 @@ export interface ChangedFile {
 export interface Setup {
   model: string | undefined;
   mode: Mode;
+  /** Paths within it are shown without it. */
+  cwd?: string;
   trusted: boolean;
   /** How many of the project's extensions and settings wait for approval. */
   waiting: number;
@@ -68,6 +70,9 @@ export const pageMessage = z.discriminatedUnion('type', [
       'show_pending_edit',
       'diff_change',
       'revert_change',
+      'open_subagent',
+      'steer_subagent',
+      'stop_subagent',
     ]),
     target: z.string(),
   }),

@@ -77,7 +77,7 @@ export function applyEvents(before: Transcript, events: readonly SessionEvent[])
     const changed = { ...call, ...change(call) };
     rows()[index] = changed;
     if (changed.outcome) openCalls--;
-    asking = [...asking.filter((id) => id !== callId), ...(changed.approval ? [callId] : [])];
+    asking = changed.approval ? [...new Set([...asking, callId])] : asking.filter((id) => id !== callId);
   }
 
   for (const event of events) {
@@ -146,6 +146,13 @@ export function applyEvents(before: Transcript, events: readonly SessionEvent[])
     }
   }
   return { rows: copy ?? before.rows, streaming, running, prompted, openCalls, asking, widgets };
+}
+
+/** Questions are put one at a time. */
+export function oldestQuestion({ rows, asking: [callId] }: Transcript): ApprovalRequest | undefined {
+  if (callId === undefined) return undefined;
+  const call = rows.findLast((row) => row.type === 'call' && row.callId === callId);
+  return call?.type === 'call' ? call.approval : undefined;
 }
 
 function diffIn(value: unknown): string | undefined {

@@ -143,3 +143,37 @@ test('Ctrl+C at a question stops the run', async () => {
   expect((await terminal.done).code).toBe(1);
   expect(existsSync(join(folder, 'x'))).toBe(false);
 });
+
+test('what is piped in is attached to the prompt, up to a limit', async () => {
+  const { start, useModel } = cli();
+  const model = await useModel([{ text: 'Fine.' }]);
+  const piping = (input) => {
+    const { child, done } = start('run', 'Review this');
+    child.stdin.on('error', () => {}).end(input);
+    return done;
+  };
+  expect((await piping('+ a new line\n')).code).toBe(0);
+  expect(model.requests[0].messages.at(-1).content).toMatch(/^(?=[^]*Review this)[^]*"stdin"[^]*a new line/);
+  expect(await piping('y'.repeat(5 << 20))).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('4 MiB'),
+  });
+});
+
+test('a stdin that never closes does not hold up a prompt', async () => {
+  const { start, useModel } = cli();
+  await useModel([{ text: 'Fine.' }]);
+  expect(await start('run', 'go').done).toMatchObject({ code: 0, stdout: 'Fine.\n' });
+});
+
+test('a failed run does not pass off what it said on the way as its answer', async () => {
+  const { berth, useModel } = cli();
+  await useModel([{ text: 'Let me look.', tool: 'ls' }, { status: 400 }]);
+  expect(await berth('run', 'go')).toMatchObject({ code: 1, stdout: '' });
+});
+
+test.each([[[]], [['--no-such-flag']]])('--json ends with a result on exit 2: %j', async (flags) => {
+  const { code, stdout } = await cli().berth('run', 'go', '--json', ...flags);
+  expect(code).toBe(2);
+  expect(jsonLines(stdout).at(-1)).toMatchObject({ type: 'result', error: expect.any(String), turns: 0 });
+});

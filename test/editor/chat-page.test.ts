@@ -125,7 +125,7 @@ test('shows live output, and is approved and stopped by keyboard', async () => {
   const { page, show, keys, last } = await open();
   await show(BUSY);
   expect(await page.locator('.tail').innerText()).toBe('✔ adds an item\n✔ ships free from 50\n80%');
-  await page.getByText('grep · 4 calls · 12 s').waitFor();
+  await page.getByText(/grep · 4 calls · \d+ s/).waitFor();
   await keys.press('Control+Enter');
   expect(await last()).toEqual({ type: 'ready' });
   await keys.press('Enter');
@@ -146,4 +146,26 @@ test('opens a long chat at its end, and draws its start when scrolled there', as
   expect(await page.locator('article').count()).toBeLessThan(200);
   await page.getByRole('region', { name: 'Messages' }).press('Home');
   await page.getByText('Question 0.').waitFor();
+});
+
+test('keeps the answers to a question in sight, in a short view that is scrolled away', async () => {
+  const { page, show } = await open({ height: 350 });
+  await show([...FINISHED, ...BUSY]);
+  await page.getByRole('region', { name: 'Messages' }).press('Home');
+  await page.getByRole('button', { name: 'Go to latest' }).waitFor();
+  await page.screenshot({ path: inCache('screenshots', 'page-short.png') });
+  const isOnTop = (button) => {
+    const { x, y, width, height } = button.getBoundingClientRect();
+    return document.elementFromPoint(x + width / 2, y + height / 2) === button;
+  };
+  for (const name of ['Allow once', 'Deny'])
+    expect(await page.getByRole('button', { name, exact: true }).evaluate(isOnTop)).toBe(true);
+});
+
+test("counts a subagent's time between its events, and offers to steer it", async () => {
+  const { page, show, last } = await open();
+  await show(BUSY);
+  await page.getByText(/4 calls · (1[3-9]|[2-9]\d) s/).waitFor();
+  await page.getByRole('button', { name: 'Steer Subagent' }).click();
+  expect(await last()).toEqual({ type: 'steer_subagent', target: expect.any(String) });
 });

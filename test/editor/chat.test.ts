@@ -263,6 +263,7 @@ test('disables a broken guard in one click from the call that it blocked', async
   await answered('It was blocked.');
   await editor.screenshot('chat-broken-guard');
   await button('Disable').click();
+  await editor.runCommand('Berth: Focus on Extensions View');
   await editor.treeItem(/guard.*disabled/i).waitFor();
   expect(await chat().getByRole('img', { name: 'Blocked' }).count()).toBe(1);
 });

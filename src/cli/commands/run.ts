@@ -1,18 +1,20 @@
-import { text as readAll } from 'node:stream/consumers';
+import { NO_USAGE } from '../../core/agent/usage.ts';
 import { ConfigError } from '../../core/config/problem.ts';
 import type { SessionStore } from '../../core/sessions/store.ts';
-import { defineCommand, Exit, UsageError } from '../command.ts';
+import { safeErrorText } from '../../core/system/errors.ts';
+import { type Command, defineCommand, Exit, UsageError } from '../command.ts';
 import { startAndReport } from '../notices.ts';
 import { printJson, warn } from '../output.ts';
+import { pipedInput, readStdin } from '../piped-input.ts';
 import { followSession, progressView } from '../progress.ts';
 import { converse, hasTerminal } from '../terminal.ts';
 import { PERMISSION_OPTIONS, VERBOSE_OPTION, withRuntime } from '../with-runtime.ts';
 
-export const run = defineCommand({
+const command = defineCommand({
   usage: 'run [PROMPT]',
   summary: 'Give the agent a job',
   details:
-    'Without PROMPT, it is read from stdin. With no terminal to ask on, a call that no rule allows is denied.',
+    'What is piped in is attached to PROMPT, or else is the prompt. With no terminal to ask on, a call that no rule allows is denied.',
   arity: [0, Infinity],
   options: {
     model: {
@@ -38,6 +40,8 @@ export const run = defineCommand({
     const maxTurns = turnCap(flags['max-turns']);
     const prompt = words.length > 0 ? words.join(' ') : await readPrompt();
     if (!prompt.trim()) throw new UsageError('the prompt is empty');
+    const piped = words.length > 0 ? await pipedInput() : '';
+    const attachments = piped.trim() ? [{ label: 'stdin', text: piped }] : [];
 
     return withRuntime({ ...flags, engine, maxTurns }, async (runtime, signal) => {
       if (flags.continue) await runtime.resumeSession(await latest(runtime.sessions));
@@ -49,11 +53,22 @@ export const run = defineCommand({
       if (modelProblem) throw new ConfigError(modelProblem);
 
       signal.throwIfAborted();
-      await session.prompt(prompt);
+      await session.prompt({ text: prompt, attachments });
       return (await lastResult())?.error === null ? Exit.ok : Exit.failed;
     });
   },
 });
+
+/** A program that reads `--json` gets a result also when no run could begin. */
+export const run: Command = {
+  ...command,
+  run: (args) =>
+    command.run(args).catch((error: unknown) => {
+      const outcome = { stopReason: 'error', error: safeErrorText(error), turns: 0, usage: NO_USAGE };
+      if (args.includes('--json')) printJson({ type: 'result', sessionId: null, text: '', ...outcome });
+      throw error;
+    }),
+};
 
 async function latest(sessions: SessionStore): Promise<string> {
   for (const { id, problem } of await sessions.list()) {
@@ -70,6 +85,6 @@ function turnCap(flag: string | undefined): number | undefined {
 }
 
 async function readPrompt(): Promise<string> {
-  if (!hasTerminal) return readAll(process.stdin);
+  if (!hasTerminal) return readStdin();
   return (await converse(new AbortController().signal, (ask) => ask('What should the agent do? '))) ?? '';
 }

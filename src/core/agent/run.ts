@@ -48,6 +48,8 @@ export class Run implements EngineRun {
   private turns = 0;
   private usage = NO_USAGE;
   private text = '';
+  /** Whether the model went on after `text`, which is then no answer if the run fails. */
+  private wentOn = false;
   /** Why the latest answer was withheld, if it was. */
   private withheld: string | undefined;
 
@@ -76,7 +78,7 @@ export class Run implements EngineRun {
     return {
       type: 'result',
       sessionId: this.sessionId,
-      text: this.text,
+      text: failure && this.wentOn ? '' : this.text,
       stopReason: failure?.stopReason ?? 'done',
       error: failure?.message ?? null,
       turns: this.turns,
@@ -129,6 +131,7 @@ export class Run implements EngineRun {
   startTurn(model: string, contextWindow?: number): Turn {
     this.signal.throwIfAborted();
     this.turnsLeft();
+    this.wentOn = true;
     const id = uuidv7();
     this.report({ type: 'message_start', id, model, contextWindow });
     return {
@@ -208,6 +211,7 @@ export class Run implements EngineRun {
     }));
     if (!answer.incomplete) this.turns++;
     this.text = answer.text.trim() ? answer.text : this.text;
+    this.wentOn = toolCalls.length > 0 || !answer.text.trim();
     this.withheld = withheld;
     this.report({ type: 'message_end', id, ...answer, toolCalls });
     // A withheld last answer is reported by the result instead.

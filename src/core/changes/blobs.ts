@@ -1,9 +1,13 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { readFile, rename, utimes, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { existsSync, mkdirSync, renameSync, utimesSync, writeFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { gunzip, gzip } from 'node:zlib';
-import { makePrivateFolder } from '../system/files.ts';
+import { gunzip, gzip, gzipSync } from 'node:zlib';
+
+const FAST = { level: 1 };
+/** Up to here, packing takes less time than handing it to another thread. */
+const SMALL_BYTES = 256 * 1024;
 
 /** Copies of files, named by their content. A copy's time says when it was last wanted. */
 export class Blobs {
@@ -13,12 +17,14 @@ export class Blobs {
     const hash = hashOf(bytes);
     const path = join(this.folder, hash);
     const now = new Date();
-    await utimes(path, now, now).catch(async () => {
+    if (existsSync(path)) utimesSync(path, now, now);
+    else {
       const draft = `${path}.${randomUUID()}`;
-      await makePrivateFolder(dirname(path));
-      await writeFile(draft, await promisify(gzip)(bytes, { level: 1 }), { mode: 0o600 });
-      await rename(draft, path);
-    });
+      const packed = bytes.length > SMALL_BYTES ? await promisify(gzip)(bytes, FAST) : gzipSync(bytes, FAST);
+      mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+      writeFileSync(draft, packed, { mode: 0o600 });
+      renameSync(draft, path);
+    }
     return hash;
   }
 

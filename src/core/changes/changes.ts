@@ -67,6 +67,11 @@ export class Changes {
     };
   }
 
+  /** For closing, after the run is stopped: what its last command did can then still be undone. */
+  settled(): Promise<void> {
+    return this.recorder.settled();
+  }
+
   /** Tells a save by the user apart from the work of a command that is running at the time. */
   userSaved(path: string): void {
     this.recorder.userSaved(path);

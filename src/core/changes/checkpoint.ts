@@ -1,14 +1,13 @@
-import type { Stats } from 'node:fs';
-import { lstat } from 'node:fs/promises';
+import { lstatSync, type Stats } from 'node:fs';
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { inMiB } from '../limits.ts';
 import type { FileState, FileStates } from './file-state.ts';
 import type { Change } from './ledger.ts';
 import { CHECKPOINT_LIMITS, Uncovered } from './limits.ts';
+import { attempt, pacer } from './pace.ts';
 import type { Tree } from './walk.ts';
 
-const FILES_AT_ONCE = 16;
 /** File times come from a coarser clock than `Date.now`. */
 const TICK_MS = 20;
 
@@ -27,18 +26,25 @@ export async function takeCheckpoint(
 ): Promise<Checkpoint> {
   const checkpoint: Checkpoint = { ...tree, time: Date.now(), files: new Map() };
   const found = new Map<string, Stats | undefined>();
-  await forEach(tree.files, async (path) => found.set(path, await lstat(path).catch(() => undefined)));
+  const pace = pacer(signal);
+  for (const path of tree.files) {
+    await pace();
+    found.set(
+      path,
+      attempt(() => lstatSync(path)),
+    );
+  }
 
   const { fileBytes, workspaceBytes } = CHECKPOINT_LIMITS;
   const sizes = [...found.values()].map((stats) => stats?.size ?? 0).filter((size) => size <= fileBytes);
   if (sizes.reduce((total, size) => total + size, 0) > workspaceBytes)
     throw new Uncovered(`the workspace has over ${inMiB(workspaceBytes)} that no .gitignore leaves out`);
 
-  await forEach(new Set([...tree.files, ...others]), async (path) => {
-    signal?.throwIfAborted();
+  for (const path of new Set([...tree.files, ...others])) {
+    await pace();
     const stats = found.get(path);
     checkpoint.files.set(path, { stats, state: await (stats ? states.of(path, stats) : states.at(path)) });
-  });
+  }
   return checkpoint;
 }
 
@@ -50,7 +56,7 @@ export function changesBetween(earlier: Checkpoint, later: Checkpoint): Change[]
   return [...later.files].flatMap(([path, { state: after, stats }]): Change[] => {
     const known = earlier.files.get(path);
     const before = known?.state ?? null;
-    if (isDeepStrictEqual(before, after)) return [];
+    if (before === after || isDeepStrictEqual(before, after)) return [];
     // It may have been there all along, until a change to .gitignore brought it into view.
     if (!known && ancestry(path).some((step) => earlier.skipped.has(step))) return [];
     // Moved here from a place that is not covered, so this may be its only copy.
@@ -64,12 +70,4 @@ export function changesBetween(earlier: Checkpoint, later: Checkpoint): Change[]
 /** `path` and the folders above it, innermost first. */
 export function ancestry(path: string): string[] {
   return dirname(path) === path ? [path] : [path, ...ancestry(dirname(path))];
-}
-
-async function forEach<T>(items: Set<T>, job: (item: T) => Promise<unknown>): Promise<void> {
-  const shared = items.values();
-  const worker = async (): Promise<void> => {
-    for (const item of shared) await job(item);
-  };
-  await Promise.all(Array.from({ length: FILES_AT_ONCE }, worker));
 }

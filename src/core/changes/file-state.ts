@@ -1,10 +1,11 @@
-import type { Stats } from 'node:fs';
-import { lstat, readFile, readlink, realpath } from 'node:fs/promises';
+import { readFileSync, type Stats } from 'node:fs';
+import { lstat, readlink, realpath } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import * as z from 'zod';
 import { ignoreMissing } from '../system/errors.ts';
 import type { Blobs } from './blobs.ts';
 import { CHECKPOINT_LIMITS } from './limits.ts';
+import { attempt } from './pace.ts';
 
 export const fileStateSchema = z
   .discriminatedUnion('kind', [
@@ -52,7 +53,7 @@ export class FileStates {
       const target = await readlink(path).catch(ignoreMissing);
       return target === undefined ? null : { kind: 'link', target };
     }
-    const bytes = stats.size <= CHECKPOINT_LIMITS.fileBytes && (await readFile(path).catch(() => undefined));
+    const bytes = stats.size <= CHECKPOINT_LIMITS.fileBytes && attempt(() => readFileSync(path));
     if (!bytes) return { kind: 'uncopied', stamp };
     return { kind: 'file', hash: await this.blobs.keep(bytes), mode: stats.mode & 0o777 };
   }

@@ -1,57 +1,40 @@
-export interface IgnoreRule {
-  /** How many characters of an absolute path to drop, to get the path below the rule's own folder. */
-  depth: number;
-  pattern: RegExp;
-  /** Matched against the path, not just the name. */
-  anchored: boolean;
-  foldersOnly: boolean;
-  negated: boolean;
+import { sep } from 'node:path';
+import ignore, { type Ignore } from 'ignore';
+
+/** The patterns of one `.gitignore`, which speak of the paths below `folder`. */
+export interface IgnoreFile {
+  folder: string;
+  patterns: Ignore;
 }
 
-const TOKEN = /(?<=^|\/)\*\*+\/|\*+|\[[!^]?\]?(?:\\.|[^\]\\])*\]|\\.|./gsu;
-
-/** The rules of a `.gitignore` in `folder`. */
-export function parseIgnoreRules(folder: string, text: string): IgnoreRule[] {
-  const depth = folder.replace(/[\\/]$/, '').length + 1;
-  return text
-    .replace(/^\ufeff/, '')
-    .split(/\r?\n/)
-    .flatMap((written) => {
-      const line = written.replace(/(?<![\\ ]) +$/, '');
-      const negated = line.startsWith('!');
-      const glob = line.slice(Number(negated)).replace(/\/$/, '');
-      if (line.startsWith('#') || /^\/?$/.test(glob)) return [];
-      const pattern = compile(glob.replace(/\/\*\*+$/, '/**/*').replace(/^\//, ''));
-      if (!pattern) return [];
-      return { depth, pattern, anchored: glob.includes('/'), foldersOnly: line.endsWith('/'), negated };
-    });
+export function parseIgnoreFile(folder: string, text: string): IgnoreFile {
+  return { folder, patterns: matcher().add(text) };
 }
 
-/** `rules` come from the folders above `path`, outermost first. */
-export function isIgnored(rules: readonly IgnoreRule[], path: string, isFolder: boolean): boolean {
-  const route = process.platform === 'win32' ? path.replaceAll('\\', '/') : path;
-  const name = route.slice(route.lastIndexOf('/') + 1);
-  const deciding = rules.findLast(
-    ({ depth, pattern, anchored, foldersOnly }) =>
-      (isFolder || !foldersOnly) && pattern.test(anchored ? route.slice(depth) : name),
-  );
-  return deciding?.negated === false;
-}
-
-/** Shell globs differ from git's in braces, brackets and `./`. As in git, a malformed one matches nothing. */
-function compile(glob: string): RegExp | undefined {
-  try {
-    return new RegExp(`^${glob.replace(TOKEN, translate)}$`, 's');
-  } catch {
-    return undefined;
+/** `files` come from the folders above `path`, outermost first. The innermost with something to say decides. */
+export function isIgnored(files: readonly IgnoreFile[], path: string, isFolder: boolean): boolean {
+  for (const { folder, patterns } of files.toReversed()) {
+    const { ignored, unignored } = patterns.test(route(folder, path, isFolder));
+    if (ignored || unignored) return ignored;
   }
+  return false;
 }
 
-function translate(token: string): string {
-  if (token.startsWith('**') && token.endsWith('/')) return '(?:.*/)?';
-  if (token.startsWith('*')) return '[^/]*';
-  if (token === '?') return '[^/]';
-  if (token === '[') throw new SyntaxError('The bracket is not closed.');
-  if (token.startsWith('[')) return `(?!/)${token.replace(/^\[!/, '[^').replace(/^(\[\^?)\]/, '$1\\]')}`;
-  return token.replace(/^\\(?=.)/s, '').replace(/[$()*+.?[\\\]^{|}]/, '\\$&');
+/** For going into a folder that is not ignored. A file that was overruled about it must not ignore all within. */
+export function entering(files: readonly IgnoreFile[], path: string): IgnoreFile[] {
+  return files.map(({ folder, patterns }) => {
+    const way = route(folder, path, true);
+    const exception = `!/${way.replace(/[\\*?[\]]/g, '\\$&')}`;
+    return { folder, patterns: patterns.ignores(way) ? matcher().add(patterns).add(exception) : patterns };
+  });
+}
+
+function matcher(): Ignore {
+  // Otherwise a file called `...` throws.
+  return ignore({ ignorecase: false, allowRelativePaths: true });
+}
+
+function route(folder: string, path: string, isFolder: boolean): string {
+  const below = path.slice(folder.length + Number(!folder.endsWith(sep))).replaceAll(sep, '/');
+  return isFolder ? `${below}/` : below;
 }

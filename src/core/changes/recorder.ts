@@ -10,7 +10,6 @@ import type { Blobs } from './blobs.ts';
 import { ancestry, changesBetween, type Checkpoint, takeCheckpoint } from './checkpoint.ts';
 import { type FileState, FileStates } from './file-state.ts';
 import type { Change } from './ledger.ts';
-import { walk } from './walk.ts';
 
 /** Where the changes of one call go. Recording never rejects. */
 export interface Account {
@@ -33,6 +32,7 @@ export class Recorder {
   private readonly queue = new SerialQueue();
   /** Calls overlap, when subagents make them or one leads to another. They share the latest checkpoint. */
   private readonly running: Account[] = [];
+  private readonly calls = new Set<Promise<unknown>>();
   private latest: Checkpoint | undefined;
   private readonly savedByUser = new Set<string>();
 
@@ -41,7 +41,13 @@ export class Recorder {
   }
 
   /** Runs a call that may change any file. */
-  async aroundCommand<T>(account: Account, signal: AbortSignal, call: () => Promise<T>): Promise<T> {
+  aroundCommand<T>(account: Account, signal: AbortSignal, call: () => Promise<T>): Promise<T> {
+    const watched = this.watch(account, signal, call).finally(() => this.calls.delete(watched));
+    this.calls.add(watched);
+    return watched;
+  }
+
+  private async watch<T>(account: Account, signal: AbortSignal, call: () => Promise<T>): Promise<T> {
     const begun = this.queue.run(async () => {
       await this.catchUp(account, signal);
       this.running.push(account);
@@ -85,6 +91,12 @@ export class Recorder {
     });
   }
 
+  /** Resolves once all that the calls under way have done is on record. They have to be stopped first. */
+  async settled(): Promise<void> {
+    await Promise.allSettled(this.calls);
+    await this.queue.run(() => Promise.resolve());
+  }
+
   userSaved(path: string): void {
     if (this.latest) this.savedByUser.add(path);
   }
@@ -94,6 +106,7 @@ export class Recorder {
     const earlier = this.latest;
     if (!earlier) this.savedByUser.clear();
     try {
+      const { walk } = await import('./walk.ts');
       const tree = await walk(workspace.folders, home, signal);
       const others = [...(await account.paths()), ...(earlier?.files.keys() ?? [])];
       this.latest = await takeCheckpoint(tree, others, this.states, signal);

@@ -26,6 +26,11 @@ export class CheckpointStore {
     return new StoredFile(join(this.ledgers, `${sessionId}.json`), LEDGER_FORMAT, this.warn);
   }
 
+  /** Its copies go with a later pruning, since other chats share them. */
+  async forget(sessionId: string): Promise<void> {
+    await rm(this.ledger(sessionId).path, { force: true });
+  }
+
   /** Drops the ledgers that are too old or no longer fit, then the copies that nobody wants. Hourly at most. */
   async prune(): Promise<void> {
     if (Date.now() - this.lastPruned < PRUNE_INTERVAL_MS) return;

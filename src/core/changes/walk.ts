@@ -1,10 +1,11 @@
-import { existsSync } from 'node:fs';
-import { lstat, readdir, readFile, realpath } from 'node:fs/promises';
+import { existsSync, readdirSync } from 'node:fs';
+import { lstat, readFile, realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { isInside } from '../system/files.ts';
-import { type IgnoreRule, isIgnored, parseIgnoreRules } from './ignore-rules.ts';
+import { entering, type IgnoreFile, isIgnored, parseIgnoreFile } from './ignore-rules.ts';
 import { CHECKPOINT_LIMITS, Uncovered } from './limits.ts';
+import { attempt, pacer } from './pace.ts';
 
 /** Left out even where no `.gitignore` says so. */
 const ALWAYS_IGNORED = new Set(['.git', '.hg', '.svn', '.jj', 'node_modules', '.venv', '__pycache__']);
@@ -26,18 +27,19 @@ export async function walk(roots: readonly string[], berthHome: string, signal?:
     throw new Uncovered('the workspace holds your whole home folder');
 
   const tree: Tree = { files: new Set(), folders: new Set(), skipped: new Set() };
-  const visit = async (folder: string, inherited: IgnoreRule[]): Promise<void> => {
-    signal?.throwIfAborted();
-    const entries = await readdir(folder, { withFileTypes: true }).catch(() => undefined);
+  const pace = pacer(signal);
+  const visit = async (folder: string, inherited: IgnoreFile[]): Promise<void> => {
+    const entries = attempt(() => readdirSync(folder, { withFileTypes: true }));
     if (!entries) return void tree.skipped.add(folder);
     tree.folders.add(folder);
     const hasRules = entries.some(({ name }) => name === '.git' || name === '.gitignore');
     const rules = hasRules ? await rulesIn(folder, inherited) : inherited;
     for (const entry of entries) {
+      await pace();
       const path = join(folder, entry.name);
       if (ALWAYS_IGNORED.has(entry.name) || path === ownFolder || isIgnored(rules, path, entry.isDirectory()))
         tree.skipped.add(path);
-      else if (entry.isDirectory()) await visit(path, rules);
+      else if (entry.isDirectory()) await visit(path, entering(rules, path));
       else tree.files.add(path);
       if (tree.files.size + tree.folders.size > CHECKPOINT_LIMITS.entries) {
         const limit = CHECKPOINT_LIMITS.entries.toLocaleString('en');
@@ -52,27 +54,28 @@ export async function walk(roots: readonly string[], berthHome: string, signal?:
 }
 
 /** A repository within another one has only its own rules. */
-async function rulesIn(folder: string, inherited: IgnoreRule[]): Promise<IgnoreRule[]> {
-  const read = async (...route: string[]): Promise<IgnoreRule[]> => {
+async function rulesIn(folder: string, inherited: IgnoreFile[]): Promise<IgnoreFile[]> {
+  const read = async (...route: string[]): Promise<IgnoreFile[]> => {
     const file = join(folder, ...route);
     const stats = await lstat(file).catch(() => undefined);
-    return stats?.isFile() ? parseIgnoreRules(folder, await readFile(file, 'utf8')) : [];
+    return stats?.isFile() ? [parseIgnoreFile(folder, await readFile(file, 'utf8'))] : [];
   };
   const outer = existsSync(join(folder, '.git')) ? await read('.git', 'info', 'exclude') : inherited;
   return [...outer, ...(await read('.gitignore'))];
 }
 
 /** The rules of a repository that `root` is a part of. One that ignores `root` itself has no say. */
-async function rulesAbove(root: string): Promise<IgnoreRule[]> {
+async function rulesAbove(root: string): Promise<IgnoreFile[]> {
   const way = [root];
   for (let folder = root; !existsSync(join(folder, '.git')); way.unshift(folder)) {
     if (dirname(folder) === folder) return [];
     folder = dirname(folder);
   }
-  let rules: IgnoreRule[] = [];
+  let rules: IgnoreFile[] = [];
   for (const folder of way.slice(1)) {
     rules = await rulesIn(dirname(folder), rules);
     if (isIgnored(rules, folder, true)) return [];
+    rules = entering(rules, folder);
   }
   return rules;
 }

@@ -4,6 +4,7 @@ import { v7 as uuidv7 } from 'uuid';
 import * as z from 'zod';
 import { EventLog } from '../agent/event-log.ts';
 import type { KeptSession } from '../agent/journal.ts';
+import { CheckpointStore } from '../changes/store.ts';
 import { folderStorage } from '../config/paths.ts';
 import { ConfigError } from '../config/problem.ts';
 import { ignoreMissing, safeErrorText } from '../system/errors.ts';
@@ -86,7 +87,10 @@ export class SessionStore {
   async delete(id: string): Promise<void> {
     const giveUp = await this.claim(id);
     const paths = [this.logFile(id).path, this.nameFile(id).path];
-    await Promise.all(paths.map((path) => rm(path, { force: true }))).finally(giveUp);
+    const checkpoints = new CheckpointStore(this.options.home, this.options.warn);
+    await Promise.all([checkpoints.forget(id), ...paths.map((path) => rm(path, { force: true }))]).finally(
+      giveUp,
+    );
   }
 
   async markdown(id: string): Promise<string> {

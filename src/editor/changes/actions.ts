@@ -43,6 +43,12 @@ export async function rewind(runtime: Runtime, promptId?: string): Promise<strin
     : await inTurn(() => pickOne(picking, choices.toReversed()));
   if (!prompt) return undefined;
 
+  // What a rewind would undo is known only once the run has ended.
+  if (runtime.session.running) {
+    const stop = await vscode.window.showWarningMessage('Stop the agent to rewind?', { modal: true }, 'Stop');
+    if (!stop) return undefined;
+  }
+
   const question = `Rewind to before “${oneLine(prompt.text, 60)}”?`;
   const notes = ['That prompt and all after it leave the chat.', NOT_COVERED];
   const confirm = confirmUndo({ question, action: 'Rewind', notes, worthKeeping: true });

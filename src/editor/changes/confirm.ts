@@ -34,6 +34,7 @@ export function confirmUndo({ question, action, notes, worthKeeping }: Wording):
         'Deleted, since the agent made them:',
         plain.filter(({ to }) => !to),
       ),
+      files.length === 0 && 'No change to a file is on record to be undone.',
       ...gaps.map((why) => `What commands changed stays as it is: ${why}.`),
       ...notes,
     ];

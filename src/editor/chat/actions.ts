@@ -26,6 +26,9 @@ const COMMANDS = {
   show_pending_edit: 'berth.showPendingEdit',
   diff_change: 'berth.diffChange',
   revert_change: 'berth.revertChange',
+  open_subagent: 'berth.openSubagentTranscript',
+  steer_subagent: 'berth.steerSubagent',
+  stop_subagent: 'berth.stopSubagent',
 };
 
 interface Page {

@@ -3,11 +3,19 @@ import type { Runtime } from '../../core/runtime.ts';
 import { shownPath } from '../../core/tools/builtin/target.ts';
 import type { HostMessage } from '../../webview/messages.ts';
 
-export function setupMessage({ session, mode, trusted, pendingApprovals, extensions }: Runtime): HostMessage {
+export function setupMessage(runtime: Runtime): HostMessage {
+  const { session, mode, trusted, pendingApprovals, extensions, workspace } = runtime;
   const shortcuts = usableShortcuts(extensions.host.shortcuts());
   return {
     type: 'setup',
-    setup: { model: session.model, mode, trusted, waiting: pendingApprovals.length, shortcuts },
+    setup: {
+      model: session.model,
+      mode,
+      cwd: workspace.cwd,
+      trusted,
+      waiting: pendingApprovals.length,
+      shortcuts,
+    },
   };
 }
 

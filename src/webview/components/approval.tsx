@@ -9,8 +9,13 @@ import { focusComposer, isPlainEnter } from './composer/keys.ts';
 import { IconButton } from './icon.tsx';
 import { Notice } from './notices.tsx';
 
+interface Props {
+  request: ApprovalRequest;
+  cwd: string | undefined;
+}
+
 /** Never takes the focus: a key meant for the composer must not answer it. */
-export function Approval({ request }: { request: ApprovalRequest }): VNode {
+export function Approval({ request, cwd }: Props): VNode {
   const { callId, caller, tool, warning, rules } = request;
   const [reason, setReason] = useState('');
   const denial: ApprovalAnswer = { decision: 'deny', reason: reason.trim() || undefined };
@@ -42,7 +47,9 @@ export function Approval({ request }: { request: ApprovalRequest }): VNode {
       {caller !== 'agent' && caller !== MENTION_CALLER && (
         <Notice level="info">Asked by {caller}, not by the agent.</Notice>
       )}
-      <Subject request={request} />
+      <div class="subject" role="group" aria-label="What is asked" tabIndex={0}>
+        <Subject request={request} cwd={cwd} />
+      </div>
       {warning && <Notice level="warn">{warning}</Notice>}
       {rules.length > 0 && (
         <div class="rules muted small">
@@ -76,15 +83,21 @@ export function Approval({ request }: { request: ApprovalRequest }): VNode {
   );
 }
 
-function Subject({ request }: { request: ApprovalRequest }): VNode {
+function Subject({ request, cwd }: Props): VNode {
   const { callId, caller, effect, tool } = request;
+  const shown = (path: string): string =>
+    spelledOut(
+      cwd && path.startsWith(cwd) && /^[\\/]./.test(path.slice(cwd.length))
+        ? path.slice(cwd.length + 1)
+        : path,
+    );
   switch (effect.kind) {
     case 'command':
       return (
         <>
           <strong>Run this command?</strong>
           <Verbatim text={effect.command} />
-          <div class="muted small">in {spelledOut(effect.cwd)}</div>
+          {effect.cwd !== cwd && <div class="muted small">in {shown(effect.cwd)}</div>}
         </>
       );
     case 'write':
@@ -98,7 +111,7 @@ function Subject({ request }: { request: ApprovalRequest }): VNode {
               onClick={() => post({ type: 'show_pending_edit', target: callId })}
             />
           </div>
-          <div class="muted small">{spelledOut(effect.path)}</div>
+          <div class="muted small">{shown(effect.path)}</div>
           {effect.diff ? <Diff diff={effect.diff} /> : <Arguments value={request.arguments} />}
         </>
       );

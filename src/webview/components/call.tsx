@@ -1,17 +1,16 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { MENTION_CALLER } from '../../core/commands/syntax.ts';
-import { isTaskProgress, STATUS_LABELS, type TaskProgress } from '../../core/subagents/progress.ts';
-import { oneLine, plural, printable } from '../../core/system/text.ts';
+import { isTaskProgress } from '../../core/subagents/progress.ts';
+import { oneLine, printable } from '../../core/system/text.ts';
 import type { CallOutcome } from '../../core/tools/call.ts';
-import { describeUsage } from '../figures.ts';
 import type { CallRow } from '../transcript.ts';
 import { asPlainText } from '../verbatim.ts';
-import { Approval } from './approval.tsx';
 import { CallSummary } from './call-summary.tsx';
 import { Arguments, Diff } from './code.tsx';
 import { HostButton } from './controls.tsx';
 import { Icon } from './icon.tsx';
+import { Task } from './task.tsx';
 
 /** How much of a command's output is in sight without a click. */
 const TAIL_CHARACTERS = 2000;
@@ -39,7 +38,6 @@ export function Call({ call }: { call: CallRow }): VNode | null {
       {caller !== 'agent' && caller !== MENTION_CALLER && !approval && (
         <div class="aside muted small">Called by {caller === 'user' ? 'you' : caller}</div>
       )}
-      {approval && <Approval request={approval} />}
       {!(open && outcome) && <Glimpse call={call} />}
       {state === 'ok' && diff && <Diff diff={diff} />}
       {outcome && <Refusal outcome={outcome} />}
@@ -82,20 +80,6 @@ function Glimpse({ call: { tool, caller, progress, outcome } }: { call: CallRow 
     <div class="aside" aria-live="off">
       {progress?.progress !== undefined && <progress value={progress.progress} aria-label="Progress" />}
       {text && <div class="muted small">{oneLine(text.slice(text.lastIndexOf('\n') + 1))}</div>}
-    </div>
-  );
-}
-
-function Task({
-  task: { status, currentTool, toolCount, elapsedMs, model, usage },
-}: {
-  task: TaskProgress;
-}): VNode {
-  const doing = status === 'running' && currentTool ? oneLine(currentTool) : STATUS_LABELS[status];
-  const facts = [doing, plural(toolCount, 'call'), `${Math.round(elapsedMs / 1000)} s`, model];
-  return (
-    <div class="aside muted small" aria-live="off" title={describeUsage(usage).join(' · ')}>
-      {facts.join(' · ')}
     </div>
   );
 }

@@ -5,7 +5,8 @@ import { Widgets } from '../blocks/widgets.tsx';
 import { post, savedWriting, saveWriting } from '../host.ts';
 import type { HostMessage } from '../messages.ts';
 import { initialState, nextState } from '../page-state.ts';
-import type { Transcript } from '../transcript.ts';
+import { oldestQuestion, type Transcript } from '../transcript.ts';
+import { Approval } from './approval.tsx';
 import { Changes } from './changes.tsx';
 import { Composer } from './composer/composer.tsx';
 import { History } from './history.tsx';
@@ -17,7 +18,7 @@ import { Banners, Welcome } from './welcome.tsx';
 export function Chat(): VNode | null {
   const [state, dispatch] = useReducer(nextState, undefined, () => initialState(savedWriting()));
   const { transcript, setup, draft, history, outgoing } = state;
-  const { rows, streaming, running, asking, widgets } = transcript;
+  const { rows, streaming, running, widgets } = transcript;
 
   useLayoutEffect(() => {
     window.addEventListener('message', ({ data }: MessageEvent<HostMessage>) => dispatch(data));
@@ -27,6 +28,7 @@ export function Chat(): VNode | null {
   useShortcuts(setup?.shortcuts);
 
   if (!setup) return null;
+  const question = oldestQuestion(transcript);
   const empty = rows.length === 0 && !running && (outgoing.length === 0 || !setup.model);
   return (
     <main>
@@ -34,7 +36,7 @@ export function Chat(): VNode | null {
       {empty ? (
         <Welcome setup={setup} />
       ) : (
-        <Scroller prompts={state.sent} label={asking.length > 0 ? 'Go to approval' : 'Go to latest'}>
+        <Scroller prompts={state.sent}>
           <History rows={rows} />
           <div class="rows">
             {streaming && <Answer answer={streaming} streaming />}
@@ -45,6 +47,7 @@ export function Chat(): VNode | null {
           </div>
         </Scroller>
       )}
+      {question && <Approval key={question.callId} request={question} cwd={setup.cwd} />}
       <Widgets widgets={widgets} />
       <Changes changes={state.changes} />
       <Composer state={state} dispatch={dispatch} />
@@ -58,6 +61,7 @@ function Activity({ transcript: { running, asking } }: { transcript: Transcript 
     <div role="status" class="line muted">
       {(waiting || running) && <Icon name={waiting ? 'bell' : 'loading'} />}
       {waiting ? 'Waiting for your approval' : running && 'Working…'}
+      {asking.length > 1 && ` of ${asking.length} calls`}
     </div>
   );
 }

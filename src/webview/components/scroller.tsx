@@ -7,13 +7,11 @@ const NEAR_END_PIXELS = 8;
 interface ScrollerProps {
   /** How many prompts are on their way. Sending one returns to the end. */
   prompts: number;
-  /** For the button that returns to the end. */
-  label: string;
   children: ComponentChildren;
 }
 
 /** Keeps the end in sight as the content grows, until the user scrolls up or opens something to read it. */
-export function Scroller({ prompts, label, children }: ScrollerProps): VNode {
+export function Scroller({ prompts, children }: ScrollerProps): VNode {
   const viewport = useRef<HTMLDivElement>(null);
   const content = useRef<HTMLDivElement>(null);
   const last = useRef({ following: true, top: 0, prompts });
@@ -64,7 +62,7 @@ export function Scroller({ prompts, label, children }: ScrollerProps): VNode {
       {away && (
         <button type="button" class="primary to-end" onClick={follow}>
           <Icon name="arrow-down" />
-          {label}
+          Go to latest
         </button>
       )}
     </div>

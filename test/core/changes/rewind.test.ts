@@ -200,3 +200,23 @@ test('changes nothing when an extension objects', async () => {
   await expect(rewind(await prompt(write('a', '1')))).rejects.toThrow('Not now.');
   expect(read('a')).toBe('1');
 });
+
+test('has on record what a command had done by the time that Berth has closed', async () => {
+  const { folder, runtime, model } = await project();
+  model.push(bash('touch half; sleep 60'));
+  void runtime.session.prompt('Go on');
+  await expect.poll(() => existsSync(join(folder, 'half')), { timeout: 20_000 }).toBe(true);
+  await runtime.close();
+  expect(runtime.changes.files).toMatchObject([{ path: join(folder, 'half') }]);
+});
+
+test('lists what the same chat changed in another window, once it goes on here', async () => {
+  const { runtime, open, model, prompt, listed } = await project();
+  await prompt();
+  const other = await open();
+  await other.resumeSession(runtime.session.id);
+  model.push(write('a', '1'), { text: 'Done.' });
+  await other.session.prompt('Write');
+  await prompt();
+  await expect.poll(listed).toEqual(['a added +1 -0']);
+});

@@ -79,3 +79,10 @@ test('leaves a file alone if its copy is damaged', async () => {
   expect((await rewind(id)).failed).toMatchObject([{ why: 'its saved copy is missing or damaged' }]);
   expect(read('a')).toBe('A');
 });
+
+test("drops a deleted chat's checkpoints", async () => {
+  const { home, runtime, prompt } = await project({ a: 'a' });
+  await prompt(write('a', 'A'));
+  await runtime.sessions.delete(runtime.session.id);
+  expect(stored(home, 'sessions')).toEqual([]);
+});

@@ -65,3 +65,9 @@ test('takes the rules of a repository around the folder, but not into a reposito
   expect(await covered(join(top, 'app'), join(top, 'app', 'home'))).toEqual(['a.js', 'lib/a.log']);
   expect(await covered(join(top, 'scratch'))).toEqual(['a.js']);
 });
+
+test('covers a folder that an inner .gitignore takes back in', async () => {
+  const rules = { '.gitignore': '?id?/\n*.log', 'a/.gitignore': '!?id?/' };
+  const root = scratchFolder({ ...rules, 'a/[id]/kept': '', 'a/[id]/b.log': '', '[id]/c': '', '...': '' });
+  expect(await covered(root)).toEqual(['...', '.gitignore', 'a/.gitignore', 'a/[id]/kept']);
+});
