@@ -306,7 +306,7 @@ export class Runtime {
   async close(): Promise<void> {
     this.session.stop();
     this.subagents.stopAll();
-    await Promise.all([this.extensions.close(), this.mcp.close()]);
+    await Promise.all([this.extensions.close(), this.mcp.close(), this.changes.settled()]);
   }
 
   private loadConfig(): Promise<void> {
@@ -373,6 +373,7 @@ export class Runtime {
       },
       kept,
     );
+    session.onEvent(({ type }) => void (type === 'reload' && this.changes.refresh()));
     return session;
   }
 }

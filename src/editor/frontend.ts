@@ -37,7 +37,7 @@ export function editorFrontend(
     },
     openBrowser,
     documents: openDocuments,
-    diagnostics: new EditorDiagnostics(),
+    diagnostics: new EditorDiagnostics(context.subscriptions),
     models: editorModels(),
   };
 }

@@ -5,7 +5,7 @@ import { installAgentHook } from '../../src/core/claude/offload/install.ts';
 import { claudeHookPaths } from '../../src/core/claude/offload/paths.ts';
 import { scriptedClaude } from '../support/claude.ts';
 import { openEditor } from '../support/editor/index.ts';
-import { PATIENCE_MS } from '../support/editor/launch.ts';
+import { PATIENCE_MS } from '../support/editor/driver.ts';
 import { writeExtension } from '../support/extensions.ts';
 import { scratchFolder, writeFiles } from '../support/scratch.ts';
 import { scriptedModel } from '../support/scripted-model.ts';

@@ -1,7 +1,9 @@
 import type { Page } from 'playwright-core';
 import { vi } from 'vitest';
 import { inCache } from '../../../scripts/paths.ts';
-import { PATIENCE_MS } from './launch.ts';
+
+/** Long enough for a window to open on a small, busy machine. */
+export const PATIENCE_MS = 60_000;
 
 type Text = string | RegExp;
 

@@ -5,6 +5,7 @@ import { chromium } from 'playwright-core';
 import { inject } from 'vitest';
 import { startCodeServer } from '../../../scripts/editors/code-server.ts';
 import { prepareProfile } from '../../../scripts/editors/profile.ts';
+import { PATIENCE_MS } from './driver.ts';
 
 export interface ProfileOptions {
   /** By default an empty one in the scratch HOME. */
@@ -27,9 +28,6 @@ const STILL_SETTINGS = {
   'files.autoSave': 'off',
   'workbench.reduceMotion': 'on',
 };
-
-/** Long enough for a window to open on a small, busy machine. */
-export const PATIENCE_MS = 60_000;
 
 /** A new HOME with an editor profile in it, and the environment that points there. */
 export function scratchProfile(options: ProfileOptions) {
