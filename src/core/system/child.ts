@@ -2,7 +2,7 @@ import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import spawn from 'cross-spawn';
-import { reapOnExit } from './reaper.ts';
+import { Leash, type StrayLife } from './reaper.ts';
 
 export type Environment = Record<string, string | undefined>;
 
@@ -10,8 +10,10 @@ export interface ChildSpec {
   command: string;
   args: readonly string[];
   cwd: string;
-  /** The child's whole environment: nothing is inherited. */
+  /** Nothing is inherited. Only the mark by which its descendants are found is added. */
   env: Environment;
+  /** The default is `child`. */
+  strays?: StrayLife;
 }
 
 export interface ExitStatus {
@@ -42,14 +44,15 @@ const DRAIN_MS = 1000;
  * The one way to start a process. It gets a process group of its own, which is killed when the child
  * exits or when Berth does. Rejects if the program cannot be started.
  */
-export async function startChild({ command, args, cwd, env }: ChildSpec): Promise<Child> {
+export async function startChild({ command, args, cwd, env, strays = 'child' }: ChildSpec): Promise<Child> {
+  const leash = IS_WINDOWS ? undefined : new Leash(strays);
   // On Windows a child that is not detached joins a job that ends with this process.
-  const options = { cwd, env, detached: !IS_WINDOWS, windowsHide: true };
+  const options = { cwd, env: { ...env, ...leash?.variables }, detached: !IS_WINDOWS, windowsHide: true };
   const child = spawn(command, args, options) as ChildProcessWithoutNullStreams;
   const { pid, stdin, stdout, stderr } = child;
   if (pid === undefined) throw (await once(child, 'error'))[0];
 
-  const release = IS_WINDOWS ? undefined : reapOnExit(pid);
+  const release = leash?.attach(pid);
   child.on('error', () => undefined);
   stdin.on('error', () => undefined);
 

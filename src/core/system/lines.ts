@@ -9,6 +9,8 @@ export interface LineListener {
 
 const NEWLINE = 0x0a;
 const BEGINNING_BYTES = 1000;
+/** What one stream may take of a turn of the event loop. */
+const TURN = { lines: 32, ms: 1 };
 const utf8 = new TextDecoder();
 
 /** Cuts bytes into lines, looking at each byte once and holding no more than `maxBytes`. */
@@ -58,7 +60,26 @@ export class LineSplitter {
   }
 }
 
+/** A stream that floods is read a little at each turn of the event loop, and its writer has to wait. */
 export function readLines(stream: Readable, maxBytes: number, listener: LineListener): void {
   const splitter = new LineSplitter(maxBytes, listener);
-  stream.on('data', (chunk: Buffer) => splitter.push(chunk)).once('end', () => splitter.end());
+  let spent = { lines: 0, ms: 0 };
+  stream.once('end', () => splitter.end());
+  stream.on('data', (chunk: Buffer) => {
+    let start = 0;
+    while (start < chunk.length && spent.lines < TURN.lines && spent.ms < TURN.ms) {
+      const began = performance.now();
+      const end = chunk.indexOf(NEWLINE, start) + 1 || chunk.length;
+      splitter.push(chunk.subarray(start, end));
+      start = end;
+      spent.lines++;
+      spent.ms += performance.now() - began;
+    }
+    if (start === chunk.length) return;
+    stream.pause().unshift(chunk.subarray(start));
+    setImmediate(() => {
+      spent = { lines: 0, ms: 0 };
+      stream.resume();
+    });
+  });
 }

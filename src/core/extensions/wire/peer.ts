@@ -1,8 +1,9 @@
 import type { Readable, Writable } from 'node:stream';
 import type { JsonObject } from '../../json.ts';
-import { LIMITS } from '../../limits.ts';
+import { inMiB, LIMITS } from '../../limits.ts';
 import { safeErrorText } from '../../system/errors.ts';
 import { readLines } from '../../system/lines.ts';
+import { boundedWriter } from '../../system/pipes.ts';
 import { PARAMS, type RequestId } from '../protocol.ts';
 import { ErrorCode, RpcError } from '../rpc-error.ts';
 import { type Call, encodeFrame, parseFrame, type Reply, TOO_DEEP, TOO_LARGE } from './frames.ts';
@@ -27,13 +28,17 @@ interface Pending {
   reject(reason: unknown): void;
 }
 
-const MAX_UNREAD_BYTES = 4 * LIMITS.frameBytes;
+/** What the other side may have waiting for us at once. */
+const MAX_SERVING = { requests: 1024, characters: 2 * LIMITS.frameBytes };
+const TOO_MANY = `over ${MAX_SERVING.requests} requests, or ${inMiB(MAX_SERVING.characters)} of them, are waiting for Berth`;
 
 /** One side of a JSON-RPC 2.0 conversation, one message a line, with `$/cancel` both ways. */
 export class Peer {
   private lastId = 0;
   private readonly pending = new Map<RequestId | null, Pending>();
   private readonly serving = new Map<AbortController, RequestId | undefined>();
+  private servingCharacters = 0;
+  private readonly write: (line: string) => void;
   private closedBy: Error | undefined;
 
   constructor(
@@ -41,6 +46,7 @@ export class Peer {
     private readonly output: Writable,
     private readonly listener: PeerListener,
   ) {
+    this.write = boundedWriter(output, () => listener.stalled());
     readLines(input, LIMITS.frameBytes, {
       line: (line) => this.receive(line),
       overflow: () => this.refuse(TOO_LARGE),
@@ -87,8 +93,7 @@ export class Peer {
     if (this.closedBy || !this.output.writable) return;
     const line = encodeFrame(fields);
     this.listener.line('sent', line);
-    this.output.write(line);
-    if (this.output.writableLength > MAX_UNREAD_BYTES) this.listener.stalled();
+    this.write(line);
   }
 
   private receive(line: string): void {
@@ -99,7 +104,7 @@ export class Peer {
     this.listener.heard();
     if (frame === 'too deep') this.refuse(TOO_DEEP);
     else if (frame.method === undefined) this.settle(frame);
-    else void this.serve(frame);
+    else void this.serve(frame, line.length);
   }
 
   /** The frame's id is unknown, so every request that it might have answered fails now rather than hangs. */
@@ -118,11 +123,14 @@ export class Peer {
     else this.pending.get(id)?.resolve(result);
   }
 
-  private async serve({ id, method, params }: Call): Promise<void> {
+  private async serve({ id, method, params }: Call, size: number): Promise<void> {
     if (method === '$/cancel') return this.cancel(params);
     const controller = new AbortController();
     this.serving.set(controller, id);
+    this.servingCharacters += size;
     try {
+      if (this.serving.size > MAX_SERVING.requests || this.servingCharacters > MAX_SERVING.characters)
+        throw new RpcError(ErrorCode.InvalidRequest, TOO_MANY);
       const result = await this.listener.serve(method, params ?? {}, controller.signal);
       if (id !== undefined) this.send({ id, result });
     } catch (error) {
@@ -132,6 +140,7 @@ export class Peer {
       else this.send({ id, error: { code, message } });
     } finally {
       this.serving.delete(controller);
+      this.servingCharacters -= size;
     }
   }
 

@@ -11,7 +11,7 @@ import {
   Unanswered,
 } from '../connection.ts';
 import { elicit } from '../elicitation.ts';
-import { Patience } from './patience.ts';
+import { OutOfTime, Patience } from './patience.ts';
 import { type PoolOptions, type ServerSpec, signInAdvice } from './spec.ts';
 
 /** `idle` may run, and is not connected because nothing has needed it. */
@@ -78,6 +78,7 @@ export class ServerLink {
     const run = async (): Promise<T> => work(await unlessAborted(this.open().connected, signal));
     const result = await run().catch((error: unknown) => {
       if (error instanceof StaleSession) return run();
+      if (error instanceof OutOfTime) void this.checkAlive();
       throw error;
     });
     this.failures = this.retryAt = 0;
@@ -147,6 +148,16 @@ export class ServerLink {
     this.current = connection;
     this.enter('connected');
     return connection;
+  }
+
+  /** Left alone, a server that has hung would make every later call wait out its limit too. */
+  private async checkAlive(): Promise<void> {
+    const { current, patience } = this;
+    // One that is at work may have only one thread.
+    if (!current || !patience.isIdle) return;
+    const signal = AbortSignal.timeout(this.options.timeLimits.ping);
+    await current.request('ping', {}, { signal }).catch(() => undefined);
+    if (signal.aborted && this.current === current) this.fail(new Error('it did not answer a ping'));
   }
 
   private elicitor(): ConnectionOptions['elicit'] {

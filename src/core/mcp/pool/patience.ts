@@ -1,10 +1,18 @@
 import { inSeconds } from '../../extensions/time-limits.ts';
 import { Clock } from '../../extensions/wire/clock.ts';
 
+const MAX_QUESTIONS = 64;
+
+export class OutOfTime extends Error {}
+
 /** The time limits of one server's requests. They stand still while it has a question in front of the user. */
 export class Patience {
   private readonly clocks = new Set<Clock>();
   private readonly questions = new Set<AbortController>();
+
+  get isIdle(): boolean {
+    return this.clocks.size === 0;
+  }
 
   /** `work` gets a signal that also aborts at the limit, and a way to start the limit again. */
   async within<T>(
@@ -14,7 +22,7 @@ export class Patience {
   ): Promise<T> {
     const expiry = new AbortController();
     const clock = new Clock(limitMs, () =>
-      expiry.abort(new Error(`it did not answer in ${inSeconds(limitMs)}`)),
+      expiry.abort(new OutOfTime(`it did not answer in ${inSeconds(limitMs)}`)),
     );
     const signal = AbortSignal.any([cancelled, expiry.signal]);
     this.clocks.add(clock);
@@ -30,6 +38,8 @@ export class Patience {
   }
 
   async whileAsking<T>(withdrawn: AbortSignal, ask: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    if (this.questions.size >= MAX_QUESTIONS)
+      throw new Error(`${MAX_QUESTIONS} questions are waiting for the user`);
     const question = new AbortController();
     this.questions.add(question);
     this.sync();

@@ -40,6 +40,8 @@ export const MCP_TIME_LIMITS = {
   grudge: 10 * 60_000,
   /** Since a call's last progress. */
   call: 120_000,
+  /** For a sign of life, after a call has run out of time. */
+  ping: 30_000,
   signIn: 5 * 60_000,
   /** The wait after a second failure in a row. It doubles with each further one. */
   backoff: 1000,

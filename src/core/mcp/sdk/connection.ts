@@ -25,7 +25,15 @@ import {
 } from '../connection.ts';
 import { Authorization } from './authorization.ts';
 import { createClient } from './client.ts';
-import { explain, httpStatusOf, isNetworkFailure, isStaleSession, TOO_LARGE } from './failures.ts';
+import {
+  explain,
+  httpStatusOf,
+  isNetworkFailure,
+  isStaleSession,
+  isTooDeep,
+  TOO_DEEP,
+  TOO_LARGE,
+} from './failures.ts';
 import { HttpTransport, serverFetch } from './http.ts';
 import { ChildTransport } from './stdio.ts';
 
@@ -88,6 +96,10 @@ export class SdkConnection implements Connection {
     const onprogress = onProgress && ((progress: Progress) => onProgress(toToolProgress(progress)));
     const answer = this.client
       .request({ method, params }, anyResult, { signal, onprogress, timeout: LONGEST_TIMER_MS })
+      // A catalog is judged entry by entry.
+      .then((result) =>
+        method.endsWith('/list') || !isTooDeep(result) ? result : Promise.reject(new Error(TOO_DEEP)),
+      )
       .catch(async (error: unknown) => {
         signal.throwIfAborted();
         const failure = await this.interpret(error);

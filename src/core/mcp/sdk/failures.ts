@@ -4,6 +4,7 @@ import { safeErrorText } from '../../system/errors.ts';
 import { oneLine } from '../../system/text.ts';
 
 export const TOO_LARGE = `it sent a message over the limit of ${inMiB(LIMITS.frameBytes)}`;
+export const TOO_DEEP = `it sent a message nested over the limit of ${LIMITS.frameDepth} levels`;
 
 export function httpStatusOf(error: unknown): number | undefined {
   if (error instanceof SdkHttpError) return error.status;
@@ -34,4 +35,9 @@ export function explain(error: unknown): Error {
     return new Error([`it answered HTTP ${error.status}`, body].filter(Boolean).join(': '));
   }
   return error instanceof Error ? error : new Error(safeErrorText(error));
+}
+
+export function isTooDeep(value: unknown, levels: number = LIMITS.frameDepth): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((member) => isTooDeep(member, levels - 1));
 }

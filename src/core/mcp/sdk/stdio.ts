@@ -9,6 +9,7 @@ import { followStderr } from '../../extensions/wire/stderr.ts';
 import { LIMITS } from '../../limits.ts';
 import { type Child, describeExit } from '../../system/child.ts';
 import { readLines } from '../../system/lines.ts';
+import { boundedWriter, whenCutOff } from '../../system/pipes.ts';
 import { oneLine } from '../../system/text.ts';
 import type { ProgramLaunch } from '../config/launch.ts';
 import type { ConnectionOptions } from '../connection.ts';
@@ -26,6 +27,8 @@ export class ChildTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   onclose?: () => void;
   private starting: Promise<Child> | undefined;
+  private write: ((line: string) => void) | undefined;
+  private closing: Promise<void> | undefined;
 
   constructor(
     private readonly launch: ProgramLaunch,
@@ -38,12 +41,15 @@ export class ChildTransport implements Transport {
     const child = await this.starting;
     recordServer(child, env);
     const lastWords = followStderr(child.stderr, (line) => log('info', line));
+    const abandon = (cause: string): void => {
+      if (!this.closing) lost(new Error(cause));
+      void this.close();
+    };
+    this.write = boundedWriter(child.stdin, () => abandon('it stopped reading its input'));
+    whenCutOff(child, abandon);
     readLines(child.stdout, LIMITS.frameBytes, {
       line: (line) => this.receive(line),
-      overflow: () => {
-        lost(new Error(TOO_LARGE));
-        void this.close();
-      },
+      overflow: () => abandon(TOO_LARGE),
     });
     void child.exited.then((status) => {
       lost(new Error([`it ${describeExit(status)}`, lastWords()].filter(Boolean).join(': ')));
@@ -52,10 +58,15 @@ export class ChildTransport implements Transport {
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
-    (await this.starting)?.stdin.write(serializeMessage(message));
+    await this.starting;
+    if (!this.closing) this.write?.(serializeMessage(message));
   }
 
-  async close(): Promise<void> {
+  close(): Promise<void> {
+    return (this.closing ??= this.end());
+  }
+
+  private async end(): Promise<void> {
     const child = await this.starting?.catch(() => undefined);
     if (!child) return;
     child.stdin.end();

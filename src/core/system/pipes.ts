@@ -1,0 +1,31 @@
+import type { Writable } from 'node:stream';
+import { LIMITS } from '../limits.ts';
+import type { Child } from './child.ts';
+
+const MAX_UNREAD = { bytes: 4 * LIMITS.frameBytes, messages: 50_000 };
+
+/** A process that ends closes its pipes first, and its exit code says more. */
+const EXIT_AFTER_PIPE_MS = 1000;
+
+/** Writes messages to `output`, and calls `stalled` when too many wait for the other side to read them. */
+export function boundedWriter(output: Writable, stalled: () => void): (message: string) => void {
+  let unread = 0;
+  const taken = (): number => unread--;
+  return (message) => {
+    output.write(message, taken);
+    if (++unread > MAX_UNREAD.messages || output.writableLength > MAX_UNREAD.bytes) stalled();
+  };
+}
+
+/** Tells of a child that runs on after it has closed its input or its output, and so can never answer. */
+export function whenCutOff({ stdin, stdout, exited }: Child, report: (cause: string) => void): void {
+  const closed = new Promise<string>((resolve) => {
+    stdout.once('end', () => resolve('it closed its output'));
+    stdin.once('error', () => resolve('it closed its input'));
+  });
+  void closed.then(async (cause) => {
+    const timer = setTimeout(() => report(cause), EXIT_AFTER_PIPE_MS);
+    await exited;
+    clearTimeout(timer);
+  });
+}
