@@ -1,6 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 const shared = { setupFiles: ['test/support/isolate.ts'], testTimeout: 30_000, hookTimeout: 30_000 };
+const faults = { ...shared, include: ['test/faults/*.test.ts'], testTimeout: 90_000, fileParallelism: false };
 
 export default defineConfig({
   test: {
@@ -12,6 +13,8 @@ export default defineConfig({
           include: ['test/{core,cli,language-server,webview,sdk,examples}/**/*.test.{ts,tsx}'],
         },
       },
+      { test: { ...faults, name: 'faults' } },
+      { test: { ...faults, name: 'soak', env: { BERTH_TEST_SOAK: '1' } } },
       { test: { ...shared, name: 'protocol', include: ['test/protocol/**/*.test.ts'] } },
       { test: { ...shared, name: 'conformance', include: ['test/conformance/**/*.test.ts'] } },
       {

@@ -7,6 +7,7 @@ export const LIMITS = {
   configFileBytes: 4 * MIB,
   kvValueBytes: MIB,
   kvExtensionBytes: 8 * MIB,
+  registrations: 5000,
   toolResultCharacters: 50_000,
   runningSubagents: 8,
   subagentJsonBytes: 64 * 1024,

@@ -1,16 +1,17 @@
 import * as vscode from 'vscode';
 import type { Log } from '../core/system/log.ts';
 import { oneLine, printable } from '../core/system/text.ts';
+import { throttledLog } from '../core/system/throttle.ts';
 
 /** An output channel for Berth and one for each extension, each made on first use. */
 export class Logs implements vscode.Disposable {
   private readonly channels = new Map<string | undefined, vscode.LogOutputChannel>();
   private disposed = false;
 
-  readonly write: Log = (level, message, source) => {
+  readonly write: Log = throttledLog((level, message, source) => {
     // Extensions that are shutting down still log after VS Code has closed the channels.
     if (!this.disposed) this.channel(source)[level](printable(message));
-  };
+  });
 
   show(source?: string): void {
     this.channel(source).show(true);

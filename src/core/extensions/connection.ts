@@ -1,6 +1,8 @@
 import type { JsonObject } from '../json.ts';
+import { LIMITS } from '../limits.ts';
 import { type Child, describeExit } from '../system/child.ts';
 import type { LogLevel } from '../system/log.ts';
+import { whenCutOff } from '../system/pipes.ts';
 import { handshakeAdvice } from './advice.ts';
 import { type Capability, enabledCapabilities } from './capabilities.ts';
 import { Confidences } from './confidences.ts';
@@ -18,9 +20,6 @@ import { Peer } from './wire/peer.ts';
 import { followStderr } from './wire/stderr.ts';
 
 export type ShutdownReason = 'reload' | 'quit';
-
-/** A process that ends closes its output first, and its exit code says more. */
-const EXIT_AFTER_OUTPUT_MS = 1000;
 
 /** One process of an extension. Its ids, tokens and registrations end with it, so none reaches the next. */
 export class Connection implements Sender {
@@ -97,6 +96,8 @@ export class Connection implements Sender {
   }
 
   register(registrations: Registrations): void {
+    if (this.registry.size + (this.earlyUpdates?.length ?? 0) >= LIMITS.registrations)
+      throw new Error(`it has reached the limit of ${LIMITS.registrations} registrations`);
     if (this.earlyUpdates) return void this.earlyUpdates.push(registrations);
     this.registry.add(registrations);
     this.registryChanged();
@@ -142,13 +143,9 @@ export class Connection implements Sender {
       (line) => this.log('info', line),
       (line) => this.confidences.hide(line),
     );
-    let mute: NodeJS.Timeout | undefined;
-    this.child.stdout.once('end', () => {
-      if (!this.closing) mute = setTimeout(() => this.kill('it closed its output'), EXIT_AFTER_OUTPUT_MS);
-    });
+    whenCutOff(this.child, (cause) => this.closing || this.kill(cause));
 
     const exit = await this.child.exited;
-    clearTimeout(mute);
     this.heartbeat.stop();
     this.crashed = !this.closing;
     const how = this.killedFor ?? (this.closing ? 'it was stopped' : `it ${describeExit(exit)}`);

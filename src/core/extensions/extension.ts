@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { safeErrorText } from '../system/errors.ts';
 import type { LogLevel } from '../system/log.ts';
 import { unlessAborted } from '../system/abort.ts';
+import { throttled } from '../system/throttle.ts';
 import { Connection } from './connection.ts';
 import type { DiscoveredExtension } from './discovery.ts';
 import { GuardRecord } from './guard-record.ts';
@@ -167,7 +168,12 @@ export class Extension {
       signal.throwIfAborted();
       await unlessAborted(Promise.resolve(discovered.beforeStart?.()), signal);
       const child = await launch(discovered.manifest.run, discovered.dir, discovered.start);
-      const connection = new Connection(child, discovered, this.setting, () => this.announce());
+      const connection = new Connection(
+        child,
+        discovered,
+        this.setting,
+        throttled(() => this.announce(), 50),
+      );
       await connection.handshake(signal);
       if (signal.aborted) await connection.close('quit');
       else this.adopt(connection, reason, signal);

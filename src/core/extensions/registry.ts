@@ -32,6 +32,11 @@ export class Registry {
 
   constructor(private readonly allowed: Manifest['capabilities']) {}
 
+  get size(): number {
+    const named = [this.tools, this.commands, this.subscriptions, this.flags, this.providers, this.renderers];
+    return named.reduce((sum, { size }) => sum + size, this.shortcuts.length);
+  }
+
   add(registrations: Registrations): void {
     const { tools = [], commands = [], shortcuts = [], subscriptions = [], hooks = [] } = registrations;
     const { flags = [], providers = [], message_renderers = [] } = registrations;

@@ -34,7 +34,7 @@ export async function holdProtectedNames(
 ): Promise<() => Promise<void>> {
   // In a session of its own, it lives just long enough to clear up after a Berth that was killed.
   const args = ['-w', '/bin/sh', '-c', KEEPER, 'berth-keeper', ...PROTECTED_NAMES];
-  const keeper = await startChild({ command: 'setsid', args, cwd: folder, env });
+  const keeper = await startChild({ command: 'setsid', args, cwd: folder, env, strays: 'own' });
   const errors = text(keeper.stderr).catch(() => '');
   const isHeld = await Promise.race([
     once(keeper.stdout, 'data').then(() => true),

@@ -51,6 +51,7 @@ export async function startConfined(
       command: 'bash',
       args,
       cwd: '/',
+      strays: spec.strays,
       env: { ...env, [ENTRY.variable]: script },
     });
   } catch (error) {

@@ -35,7 +35,9 @@ export async function startShell(
   startSandboxed?: Start,
 ): Promise<Child> {
   if (!existsSync(cwd)) throw new Error(`The folder ${cwd} does not exist.`);
-  const bash = { command: await findBash(env.PATH), cwd, env: { ...env, ...UNATTENDED } };
+  // A build tool's daemon serves the next command too.
+  const strays = 'berth' as const;
+  const bash = { command: await findBash(env.PATH), cwd, env: { ...env, ...UNATTENDED }, strays };
   // Inside a sandbox each `cat` would be killed along with the command.
   const starting = startSandboxed
     ? startSandboxed({ ...bash, args: ['-c', '--', line, 'bash'], prelude: STREAMS })
