@@ -7,6 +7,7 @@ import type { OpenDocuments } from '../tools/documents.ts';
 import type { PreparedCall, ToolSpec } from '../tools/tool.ts';
 import type { Workspace } from '../workspace.ts';
 import { inherited, type Ledger, withChanges } from './ledger.ts';
+import { lostCommandSince, promptIds } from './prompts.ts';
 import { type Account, Recorder } from './recorder.ts';
 import { CheckpointStore } from './store.ts';
 import { type ChangedFile, Summarizer } from './summary.ts';
@@ -72,7 +73,7 @@ export class Changes {
     return this.recorder.settled();
   }
 
-  /** Tells a save by the user apart from the work of a command that is running at the time. */
+  /** Tells what the user did to a file or folder apart from the work of a command that is running at the time. */
   userSaved(path: string): void {
     this.recorder.userSaved(path);
   }
@@ -112,13 +113,14 @@ export class Changes {
     const calledOff = new Error('The rewind was called off.');
     let outcome: UndoOutcome | undefined;
     const restoreFiles = async (): Promise<void> => {
-      const prompts = promptIds(session);
+      const prompts = promptIds(session.events);
       const position = prompts.indexOf(promptId);
       const rewound = new Set(prompts.slice(position));
       const ledger = await this.read(session);
       const undo = this.newUndo();
       const files = await undo.plan(ledger, ({ prompt }) => rewound.has(prompt ?? ''));
       const gaps = new Set([...rewound].flatMap((prompt) => ledger.gaps[prompt] ?? []));
+      if (lostCommandSince(session.events, promptId)) gaps.add('Berth was killed while one ran');
       const answer = await confirm({ files, gaps: [...gaps] });
       if (!answer) throw calledOff;
       outcome = await undo.carryOut(answer === 'discard-mine');
@@ -136,7 +138,7 @@ export class Changes {
   }
 
   private account(session: Session): Account {
-    const prompt = promptIds(session).at(-1);
+    const prompt = promptIds(session.events).at(-1);
     const warn = (error: unknown): void =>
       session.warnOnce(`Rewind cannot undo all of this chat's changes: ${safeErrorText(error)}.`);
     return {
@@ -162,8 +164,4 @@ export class Changes {
     await this.store.ledger(session.id).update(change);
     await this.refresh();
   }
-}
-
-function promptIds({ events }: Session): string[] {
-  return events.flatMap((event) => (event.type === 'user_message' ? event.id : []));
 }

@@ -42,6 +42,7 @@ export class Recorder {
 
   /** Runs a call that may change any file. */
   aroundCommand<T>(account: Account, signal: AbortSignal, call: () => Promise<T>): Promise<T> {
+    if (this.calls.size === 0) this.savedByUser.clear();
     const watched = this.watch(account, signal, call).finally(() => this.calls.delete(watched));
     this.calls.add(watched);
     return watched;
@@ -98,13 +99,13 @@ export class Recorder {
   }
 
   userSaved(path: string): void {
-    if (this.latest) this.savedByUser.add(path);
+    // Also during the first checkpoint, which may already have passed this file.
+    if (this.calls.size > 0) this.savedByUser.add(path);
   }
 
   private async catchUp(account: Account, signal?: AbortSignal): Promise<void> {
     const { workspace, home } = this.options;
     const earlier = this.latest;
-    if (!earlier) this.savedByUser.clear();
     try {
       const { walk } = await import('./walk.ts');
       const tree = await walk(workspace.folders, home, signal);
@@ -114,7 +115,8 @@ export class Recorder {
       return signal?.aborted ? undefined : account.recordGap(error);
     }
     const changes = earlier ? changesBetween(earlier, this.latest) : [];
-    for (const change of changes) change.disputed ||= this.savedByUser.delete(change.path);
+    for (const change of changes)
+      change.disputed ||= ancestry(change.path).some((step) => this.savedByUser.has(step));
     await account.record(changes);
   }
 

@@ -19,9 +19,16 @@ export function registerChanges(
     vscode.commands.registerCommand(id, (side?: vscode.Uri) =>
       pending.answer(side ?? vscode.window.activeTextEditor?.document.uri, { decision }),
     );
+  const byUser = (uris: readonly vscode.Uri[]): void => {
+    for (const uri of uris) runtime.changes.userSaved(realPathOf(uri));
+  };
   return vscode.Disposable.from(
     versions,
-    vscode.workspace.onDidSaveTextDocument(({ uri }) => runtime.changes.userSaved(realPathOf(uri))),
+    vscode.workspace.onDidSaveTextDocument(({ uri }) => byUser([uri])),
+    vscode.workspace.onDidCreateFiles(({ files }) => byUser(files)),
+    vscode.workspace.onDidRenameFiles(({ files }) =>
+      byUser(files.flatMap(({ oldUri, newUri }) => [oldUri, newUri])),
+    ),
     register('berth.diffChange', (path) => diffChange(runtime, versions, path)),
     register('berth.revertChange', (path) => revertChange(runtime, path)),
     register('berth.rewind', (promptId) => rewind(runtime, promptId)),

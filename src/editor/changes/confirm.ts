@@ -35,7 +35,7 @@ export function confirmUndo({ question, action, notes, worthKeeping }: Wording):
         plain.filter(({ to }) => !to),
       ),
       files.length === 0 && 'No change to a file is on record to be undone.',
-      ...gaps.map((why) => `What commands changed stays as it is: ${why}.`),
+      ...gaps.map((why) => `Some of what commands changed stays as it is: ${why}.`),
       ...notes,
     ];
     // The first button is the one that Enter presses.

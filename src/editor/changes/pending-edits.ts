@@ -7,7 +7,7 @@ import { SerialQueue } from '../../core/system/queue.ts';
 import type { ApprovalAnswer, ApprovalRequest, Approve } from '../../core/tools/call.ts';
 import { openDocuments } from '../documents.ts';
 import { plainLabel, reportFailure } from '../plain-text.ts';
-import { diffTabs, Versions } from './versions.ts';
+import { diffTabs, openDiff, Versions } from './versions.ts';
 
 /** Someone who moved the cursor this recently may be about to type. */
 const AT_WORK_MS = 30_000;
@@ -61,12 +61,12 @@ export class PendingEdits implements vscode.Disposable {
       // Even without the focus, a diff in their own group would cover the file that they are typing in.
       const beside = unasked && vscode.window.activeTextEditor && Date.now() - this.lastAtWork < AT_WORK_MS;
       const title = plainLabel(`${basename(effect.path)} (proposed)${warning ? ` · ${warning}` : ''}`);
-      await vscode.commands.executeCommand('vscode.diff', ...edit.sides, title, {
+      await openDiff(edit.sides, title, {
         preserveFocus: unasked,
         preview: false,
         viewColumn:
           diffTabs(edit.sides[1])[0]?.group.viewColumn ?? (beside ? vscode.ViewColumn.Beside : undefined),
-      } satisfies vscode.TextDocumentShowOptions);
+      });
     });
   }
 

@@ -41,3 +41,18 @@ export function diffTabs({ query }: vscode.Uri): vscode.Tab[] {
         [input.original.query, input.modified.query].includes(query),
     );
 }
+
+/** Resolves once the diff has a tab. The command never returns if that is closed before the diff is worked out. */
+export async function openDiff(
+  [before, after]: [vscode.Uri, vscode.Uri],
+  title: string,
+  options: vscode.TextDocumentShowOptions,
+): Promise<void> {
+  let listener: vscode.Disposable | undefined;
+  await new Promise<unknown>((resolve, reject) => {
+    const look = (): void => void (diffTabs(after).length > 0 && resolve(undefined));
+    listener = vscode.window.tabGroups.onDidChangeTabs(look);
+    vscode.commands.executeCommand('vscode.diff', before, after, title, options).then(resolve, reject);
+    look();
+  }).finally(() => listener?.dispose());
+}

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, truncateSync } from 'node:fs';
+import { existsSync, readFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -219,4 +219,30 @@ test('lists what the same chat changed in another window, once it goes on here',
   await other.session.prompt('Write');
   await prompt();
   await expect.poll(listed).toEqual(['a added +1 -0']);
+});
+
+test("counts as the user's a folder that they added during a command, even while its checkpoint was being taken", async () => {
+  const { folder, runtime, prompt, rewind, save } = await project();
+  const tracked = runtime.changes.track.bind(runtime.changes);
+  runtime.changes.track = (tool, call) => {
+    const { execute, ...rest } = tracked(tool, call);
+    return {
+      ...rest,
+      execute: (execution) => [execute(execution), runtime.changes.userSaved(join(folder, 'mine'))][0],
+    };
+  };
+  const run = prompt(bash('touch started; until [ -e mine/notes ]; do sleep 0.02; done'));
+  await expect.poll(() => existsSync(join(folder, 'started')), { timeout: 20_000 }).toBe(true);
+  save({ 'mine/notes': 'user' });
+  expect((await rewind(await run)).mine).toEqual(['mine/notes saved']);
+});
+
+test('says that a command during which Berth was killed is not undone', async () => {
+  const { runtime, prompt, rewind } = await project();
+  const id = await prompt(bash('true'));
+  expect((await rewind(id, null)).gaps).toEqual([]);
+  const [{ path }] = await runtime.sessions.list();
+  truncateSync(path, readFileSync(path).indexOf('{"type":"tool_end"'));
+  await runtime.resumeSession(runtime.session.id);
+  expect((await rewind(id)).gaps).toEqual([expect.stringContaining('killed')]);
 });
