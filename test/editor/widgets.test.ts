@@ -119,6 +119,8 @@ test("signs in to an extension's provider, and sends it that extension's prompt 
 });
 
 test('draws every kind of block, and keeps text as text', async () => {
+  for (const view of ['Subagents', 'Extensions', 'MCP Servers'])
+    await editor.page.getByRole('button', { name: `${view} Section`, expanded: true }).press('Enter');
   await send('/release.report ');
   await log().locator('strong', { hasText: '1.4.0' }).waitFor();
   expect(await log().getByRole('definition').first().innerText()).toBe('<b>main</b>');
@@ -132,7 +134,7 @@ test('a focused widget gets the keys that it declares, and Tab and Escape lead o
   await widget().getByText('25%').click();
   for (const key of ['x', 'ArrowUp', 'ArrowUp']) await editor.page.keyboard.press(key);
   await widget().getByText('75%').waitFor();
-  await editor.screenshot('widgets-light');
+  await editor.screenshot('widgets-dark');
   await editor.page.keyboard.press('Tab');
   expect(await hasFocus(widget())).toBe(false);
 
@@ -157,6 +159,7 @@ test('a shortcut works in the chat, and everywhere once it is bound', async () =
   const file = editor.page.locator('.monaco-editor[data-uri$="keybindings.json"] .view-lines');
   await expect.poll(() => file.innerText(), patiently).toMatch(/Place\syour\skey[^]*berth\.runShortcut/);
 
+  await editor.runCommand('View: Close All Editors');
   await editor.openFile('a.txt');
   await editor.page.keyboard.press('Control+Alt+j');
   await editor.notification('release.count: Run 2').waitFor();
@@ -164,7 +167,7 @@ test('a shortcut works in the chat, and everywhere once it is bound', async () =
   await log().getByText('Run 3').waitFor();
 
   await editor.runCommand('Preferences: Toggle between Light/Dark Themes');
-  await chat().locator('body.vscode-dark').waitFor();
-  await editor.screenshot('widgets-dark');
+  await chat().locator('body.vscode-light').waitFor();
+  await editor.screenshot('widgets-light');
   expect(await log().getByText('Run 4').count()).toBe(0);
 });

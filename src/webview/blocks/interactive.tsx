@@ -20,7 +20,7 @@ export function Interactive({ extension, widgetId, keys, children }: Props): VNo
   function onKeyDown(event: TargetedKeyboardEvent<HTMLElement>): void {
     if (event.key === 'Tab' || event.target instanceof HTMLAnchorElement) return;
     const declared = keys.find(({ key }) => isWidgetKey(key, event));
-    if (event.key === 'Escape') document.querySelector('textarea')?.focus();
+    if (event.key === 'Escape') document.querySelector<HTMLElement>('.composer textarea')?.focus();
     else if (!declared) return;
     event.preventDefault();
     // The editor would act on the key too.

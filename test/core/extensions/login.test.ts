@@ -11,7 +11,7 @@ import { openWorkspace } from './workspace.ts';
 /** Its tokens last `data.seconds`, and each refresh token is exchanged for a longer one. */
 const gateway = (data = {}): Script => ({
   data,
-  registrations: { providers: [{ name: 'corp', oauth: true }] },
+  registrations: { providers: [{ name: 'corp', oauth: true, models: [{ id: 'big' }] }] },
   methods: {
     'provider/oauth_login': async (_, ext) => {
       const { text } = await ext.call('ui/request', { kind: 'input', prompt: 'Code?' });
@@ -89,6 +89,7 @@ test('a sign-in on the terminal serves later runs, until it is forgotten', async
   const { berth, inTerminal, userExtensions } = cli();
   writeExtension(userExtensions, 'gateway', gateway());
   expect(await berth('login', 'crop')).toMatchObject({ code: 2, stderr: expect.stringContaining('corp') });
+  expect((await berth('status')).stdout).toContain("Extensions' models: corp/big");
 
   const terminal = inTerminal('login', 'corp');
   await terminal.answer('[gateway] Code?', '77\n');

@@ -41,6 +41,14 @@ export class ExtensionProviders {
     return this.registered();
   }
 
+  /** The models that they list, as `provider/id`. */
+  async models(): Promise<string[]> {
+    const refs = (await this.list()).map(async (provider) =>
+      (await provider.list()).map(({ id }) => `${provider.name}/${id}`),
+    );
+    return (await Promise.all(refs)).flat();
+  }
+
   /** Throws a `ConfigError` if several offer it: whichever won would get prompts meant for another. */
   async find(name: string): Promise<ExtensionProvider | undefined> {
     const named = (await this.list()).filter((provider) => provider.name === name);
