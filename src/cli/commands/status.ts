@@ -22,8 +22,9 @@ export const status = defineCommand({
       await unlessAborted(Promise.all([runtime.extensions.start(), runtime.mcp.fetchAnew()]), signal);
       const modelError = await runtime.models.check(runtime.session.model);
       const warnings = await adviceOnFiles(runtime, process.env);
-      if (flags.json) printJson({ ...asJson(runtime, modelError), warnings }, 2);
-      else print(asText(runtime, modelError, warnings).join('\n'));
+      const extensionModels = await runtime.providers.models();
+      if (flags.json) printJson({ ...asJson(runtime, modelError), warnings, extensionModels }, 2);
+      else print(asText(runtime, modelError, warnings, extensionModels).join('\n'));
       const isMisconfigured =
         runtime.config.error ?? runtime.config.projects.some(({ state }) => state === 'invalid');
       return isMisconfigured ? Exit.usage : Exit.ok;
@@ -77,7 +78,12 @@ function asJson(
   };
 }
 
-function asText(runtime: Runtime, modelError: string | undefined, warnings: Problem[]): string[] {
+function asText(
+  runtime: Runtime,
+  modelError: string | undefined,
+  warnings: Problem[],
+  offered: string[],
+): string[] {
   const { workspace, trusted, session, config, extensions, mcp } = runtime;
   const isWaiting = [...config.projects, ...extensions.entries, ...mcp.entries].some(({ state }) =>
     state.startsWith('waiting'),
@@ -86,6 +92,7 @@ function asText(runtime: Runtime, modelError: string | undefined, warnings: Prob
     `Workspace: ${workspace.cwd} (${trusted ? 'trusted' : 'not trusted'})`,
     `Model: ${session.model ?? 'none'}`,
     ...(modelError ? [indent(modelError)] : []),
+    ...(offered.length > 0 ? [`Extensions' models: ${oneLine(offered.join(', '), Infinity)}`] : []),
     `Settings: ${config.userFile}`,
     ...config.projects.map(
       ({ file, state }) => `  ${file}: ${state === 'active' ? state : STATE_LABELS[state]}`,

@@ -55,17 +55,18 @@ export async function bindShortcut(runtime: Runtime): Promise<void> {
   if (!(await editor.edit((edit) => edit.replace(range, text))))
     throw new Error(`${KEYBINDINGS_FILE} could not be changed.`);
   editor.revealRange(range.with({ end: document.positionAt(start + text.length) }));
-  const saved = !hadUnsavedChanges && (await document.save());
+  // `document.save` would format the user's file, and in code-server it does not find this one.
+  if (!hadUnsavedChanges && vscode.window.activeTextEditor === editor)
+    await vscode.commands.executeCommand('workbench.action.files.saveWithoutFormatting');
+  const saved = !document.isDirty;
   void notify('info', saved ? `${chord} now runs ${command}.` : `Save ${KEYBINDINGS_FILE} to use ${chord}.`);
 }
 
 /** The file is on the user's machine and in their profile, so only the editor knows the way to it. */
 async function openKeybindings(): Promise<vscode.TextEditor> {
-  const isIt = (editor?: vscode.TextEditor): editor is vscode.TextEditor =>
-    editor?.document.uri.scheme === 'vscode-userdata' &&
-    editor.document.uri.path.endsWith(`/${KEYBINDINGS_FILE}`);
   await vscode.commands.executeCommand('workbench.action.openGlobalKeybindingsFile');
   const editor = vscode.window.activeTextEditor;
-  if (!isIt(editor)) throw new Error(`The editor did not open your ${KEYBINDINGS_FILE}.`);
+  if (!editor?.document.uri.path.endsWith(`/${KEYBINDINGS_FILE}`))
+    throw new Error(`The editor did not open your ${KEYBINDINGS_FILE}.`);
   return editor;
 }
