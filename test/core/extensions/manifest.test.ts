@@ -27,6 +27,8 @@ describe('a manifest', () => {
         ui: true,
         kv: true,
         session: true,
+        bus: true,
+        providers: true,
         exec: false,
       },
     });
