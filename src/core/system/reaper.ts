@@ -39,8 +39,11 @@ export class Leash {
   /** For the child's environment. */
   readonly variables: Record<string, string>;
   private readonly mark = `${HOST}/${++started}/`;
+  // No parameter property: the scripts load this file in a Node that only strips types.
+  private readonly strays: StrayLife;
 
-  constructor(private readonly strays: StrayLife) {
+  constructor(strays: StrayLife) {
+    this.strays = strays;
     this.variables = strays === 'own' ? {} : { [MARK]: this.mark };
   }
 
