@@ -22,15 +22,16 @@ const grantSchema = z.object({
 
 export type Grant = z.infer<typeof grantSchema>;
 
-/** A sign-in, kept by the server's URL: pointing a name at another URL takes no token along. */
+/** A sign-in, kept by URL and account: pointing a name at another URL takes no token along. */
 export class GrantStore {
   private readonly name: string;
 
   constructor(
     private readonly secrets: Secrets,
     url: string,
+    account = '',
   ) {
-    this.name = `mcp.oauth.v1.${sha256(new URL(url).href)}`;
+    this.name = `mcp.oauth.v1.${sha256(`${new URL(url).href} ${account}`)}`;
   }
 
   /** Read anew each time, since another window may have signed in or used up the refresh token. */

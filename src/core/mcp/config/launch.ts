@@ -16,8 +16,13 @@ export interface ProgramLaunch extends Omit<Program, 'env'> {
   start?: Start;
 }
 
+export interface RemoteLaunch extends Remote {
+  /** Tells its sign-in from those of other entries with the same URL. */
+  account?: string;
+}
+
 /** An endpoint with its variables filled in and its paths made absolute. It holds secrets. */
-export type Launch = ProgramLaunch | Remote;
+export type Launch = ProgramLaunch | RemoteLaunch;
 
 export interface Surroundings extends Variables {
   /** What relative paths start from, and where a program runs unless it names a `cwd`. */
