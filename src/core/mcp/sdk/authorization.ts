@@ -9,7 +9,7 @@ import { unlessAborted } from '../../system/abort.ts';
 import type { Secrets } from '../../agent/secrets.ts';
 import type { OpenBrowser } from '../../frontend.ts';
 import { listenForCallback } from '../callback.ts';
-import type { Remote } from '../config/definition.ts';
+import type { RemoteLaunch } from '../config/launch.ts';
 import { NeedsSignIn, type ServerLog } from '../connection.ts';
 import { type Grant, GrantStore } from '../grants.ts';
 import { isWebUrl } from '../web-url.ts';
@@ -26,11 +26,11 @@ export class Authorization implements AuthProvider {
   private renewal: Promise<void> | undefined;
 
   constructor(
-    private readonly remote: Remote,
+    private readonly remote: RemoteLaunch,
     secrets: Secrets,
     private readonly log: ServerLog,
   ) {
-    this.store = new GrantStore(secrets, remote.url);
+    this.store = new GrantStore(secrets, remote.url, remote.account);
   }
 
   async token(): Promise<string | undefined> {
