@@ -1,4 +1,4 @@
-import type { RunResult, SessionEvent } from '../core/agent/events.ts';
+import { COMPACTING, type RunResult, type SessionEvent } from '../core/agent/events.ts';
 import type { Block } from '../core/extensions/blocks/block.ts';
 import type { ApprovalRequest, CallOutcome } from '../core/tools/call.ts';
 import type { ToolProgress } from '../core/tools/tool.ts';
@@ -130,7 +130,12 @@ export function applyEvents(before: Transcript, events: readonly SessionEvent[])
         rows().push(event);
         prompted = true;
         break;
-      case 'compaction':
+      case 'compaction': {
+        const last = rows().at(-1);
+        if (last?.type === 'notice' && last.text === COMPACTING) rows().pop();
+        rows().push(event);
+        break;
+      }
       case 'extension_message':
       case 'notice':
       case 'retry':

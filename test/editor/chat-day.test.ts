@@ -104,6 +104,7 @@ test('/model names the model that /compact then asks, with what to keep', async 
   model.push({ text: 'A script was added.' });
   await send('/compact keep the file names');
   await answered(/Compacted from/);
+  expect(await chat().getByText('Compacting').count()).toBe(0);
   expect(model.requests.at(-1)?.model).toBe('other');
   expect(JSON.stringify(model.requests.at(-1))).toContain('keep the file names');
 });

@@ -1,7 +1,7 @@
 import { contextForRequest } from './context-hook.ts';
 import type { Message } from './conversation.ts';
 import { type EngineRun, RunFailure } from './engine.ts';
-import type { CompactionReason } from './events.ts';
+import { COMPACTING, type CompactionReason } from './events.ts';
 import { screenAnswer } from './screen-answer.ts';
 import { type Ask, summarize } from './summary.ts';
 import { estimateTokens, totalTokens } from './tokens.ts';
@@ -31,7 +31,7 @@ export async function compact(run: EngineRun, request: CompactionRequest): Promi
   const verdict = await run.hooks().runHook('session_before_compact', { reason }, run.signal);
   if (verdict.kind === 'blocked') throw new RunFailure('blocked', verdict.reason);
 
-  run.report({ type: 'notice', level: 'info', text: 'Compacting the conversation…' });
+  run.report({ type: 'notice', level: 'info', text: COMPACTING });
   const tokensBefore = run.contextTokens();
   const room = Math.min(contextWindow, totalTokens(messages));
   const kept = keptCount(messages, Math.min(room * KEPT_SHARE, MAX_KEPT_TOKENS));

@@ -108,3 +108,6 @@ export type SessionEvent =
   /** Replaces the extension's last widget; one with neither text nor block removes it. */
   | { type: 'widget'; extension: string; text: string; block?: Block }
   | RunResult;
+
+/** The notice that a compaction has begun. */
+export const COMPACTING = 'Compacting the conversation…';

@@ -31,7 +31,7 @@ export function confirmUndo({ question, action, notes, worthKeeping }: Wording):
         plain.filter(({ to }) => to),
       ),
       listed(
-        'Deleted, since the agent made them:',
+        'Delete, since the agent made them:',
         plain.filter(({ to }) => !to),
       ),
       files.length === 0 && 'No change to a file is on record to be undone.',
