@@ -1,30 +1,31 @@
-import { mkdir } from 'node:fs/promises';
+import { mkdir, stat } from 'node:fs/promises';
 import { dirname, isAbsolute, relative, sep } from 'node:path';
+import { errorCode } from './errors.ts';
+import { lock } from './lock.ts';
 
+/** Level by level, since a recursive `mkdir` reports a full or read-only disk as a missing folder. */
 export async function makePrivateFolder(path: string): Promise<void> {
-  await mkdir(path, { recursive: true, mode: 0o700 });
+  const make = (): Promise<void> =>
+    mkdir(path, 0o700).catch(async (error: unknown) => {
+      if (!(await stat(path).catch(() => undefined))?.isDirectory()) throw error;
+    });
+  await make().catch((error: unknown) => {
+    if (errorCode(error) !== 'ENOENT' || dirname(path) === path) throw error;
+    return makePrivateFolder(dirname(path)).then(make);
+  });
 }
-
-// The two libraries below hook the process's exit and signals as they load, so they load on first use.
 
 /** Replaces a file atomically and durably, following links. Without `mode` it keeps the one it has. */
 export async function replaceFile(path: string, data: string | Buffer, mode?: number): Promise<void> {
+  // It hooks the process's exit and signals as it loads.
   const { default: writeFileAtomic } = await import('write-file-atomic');
   await writeFileAtomic(path, data, { mode });
 }
 
 /** Runs `job` while no other Berth process changes `path`. */
 export async function withFileLock<T>(path: string, job: () => Promise<T>): Promise<T> {
-  const { default: lockfile } = await import('proper-lockfile');
   await makePrivateFolder(dirname(path));
-  const release = await lockfile.lock(path, {
-    realpath: false,
-    stale: 5000,
-    // Long enough to outlast the lock of a process that was killed.
-    retries: { retries: 150, minTimeout: 5, maxTimeout: 60, randomize: true },
-    // The default throws from a timer, which would end the host after a laptop's sleep.
-    onCompromised: () => undefined,
-  });
+  const release = await lock(path);
   try {
     return await job();
   } finally {

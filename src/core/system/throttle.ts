@@ -33,3 +33,12 @@ export function throttled(job: () => void, ms: number): () => void {
     else state = 'owed';
   };
 }
+
+/** Drops a message that is the same as the one before it. */
+export function withoutRepeats(say: (message: string) => void): (message: string) => void {
+  let last: string | undefined;
+  return (message) => {
+    if (message !== last) say(message);
+    last = message;
+  };
+}

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
@@ -14,6 +14,16 @@ test('two writers lose no update, and the file is private and versioned', async 
   await Promise.all(Array.from({ length: 20 }, (_, i) => writers[i % 2].update((n) => n + 1)));
   expect(JSON.parse(readFileSync(join(folder, 'n.json'), 'utf8'))).toEqual({ version: 1, data: 20 });
   expect([folder, join(folder, 'n.json')].map((path) => statSync(path).mode & 0o777)).toEqual([0o700, 0o600]);
+});
+
+test('writers that all find the lock of a killed process lose no update', async () => {
+  const folder = scratchFolder();
+  for (let round = 0; round < 10; round++) {
+    mkdirSync(join(folder, 'n.json.lock'));
+    utimesSync(join(folder, 'n.json.lock'), 0, 0);
+    await Promise.all(Array.from({ length: 6 }, () => counterIn(folder).update((n) => n + 1)));
+  }
+  expect(await counterIn(folder).read()).toBe(60);
 });
 
 test('a torn file is set aside whole and reported', async () => {
