@@ -40,6 +40,7 @@ import type { Environment } from './system/child.ts';
 import { Emitter } from './system/emitter.ts';
 import { safeErrorText } from './system/errors.ts';
 import { SerialQueue } from './system/queue.ts';
+import { withoutRepeats } from './system/throttle.ts';
 import { builtinTools } from './tools/builtin/index.ts';
 import { toolSearchTool } from './tools/builtin/tool-search.ts';
 import { ToolCatalog } from './tools/catalog.ts';
@@ -133,6 +134,7 @@ export class Runtime {
     });
     this.engine = engineByModel(this.models, env);
     this.sandbox = new Sandbox({ home: this.home, workspace, env, ripgrep });
+    const warnOnce = withoutRepeats(frontend.warn);
     this.extensions = new ExtensionRoster({
       sandbox: this.sandbox,
       config: this.config,
@@ -141,7 +143,7 @@ export class Runtime {
       locations: () => this.extensionLocations,
       isTrusted: () => this.trusted,
       loadHost: (extensions) => this.loadHost(extensions),
-      inBackground: (work) => void work.catch((error: unknown) => frontend.warn(safeErrorText(error))),
+      inBackground: (work) => void work.catch((error: unknown) => warnOnce(safeErrorText(error))),
     });
     this.providers = new ExtensionProviders(this.extensions, frontend, () => this.models.providerNames());
     this.mcp = new McpServers({

@@ -3,6 +3,7 @@ import type { Configuration } from '../../config/configuration.ts';
 import type { Confinement } from '../../sandbox/access.ts';
 import type { Occupant, Sandbox, Start } from '../../sandbox/sandbox.ts';
 import { Emitter } from '../../system/emitter.ts';
+import { safeErrorText } from '../../system/errors.ts';
 import { SerialQueue } from '../../system/queue.ts';
 import type { Approvals } from '../../trust/approvals.ts';
 import type { Activity } from '../../trust/changes.ts';
@@ -183,7 +184,9 @@ export class ExtensionRoster {
       await this.recheck(candidate);
       this.activity.set(candidate.dir, 'running');
     }
-    await this.options.preferences.rememberGuardHooks(candidate.dir, guardHooks);
+    await this.options.preferences.rememberGuardHooks(candidate.dir, guardHooks).catch((error: unknown) => {
+      throw new Error(`Berth could not store which extensions are guards: ${safeErrorText(error)}`);
+    });
   }
 
   /** A manifest may break before the first start. A failure to write this is reported at that start. */

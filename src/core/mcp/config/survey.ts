@@ -149,7 +149,10 @@ async function surroundingsOf(folder: string | undefined, context: SurveyContext
   if (context.isTrusted())
     return { env, folder: folder ?? workspace.folders[0], base: folder ?? workspace.cwd };
   // `npx` and `python -m` load code from the folder that they start in.
-  const base = join(home, 'state', 'mcp-cwd');
-  await makePrivateFolder(base);
+  const empty = join(home, 'state', 'mcp-cwd');
+  const base = await makePrivateFolder(empty).then(
+    () => empty,
+    () => home,
+  );
   return { env, folder: workspace.folders[0], base };
 }

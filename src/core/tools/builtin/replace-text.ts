@@ -13,13 +13,11 @@ const toByteString = (text: string): string => Buffer.from(text).toString('latin
 const withLf = (text: string): string => text.replaceAll('\r\n', '\n');
 
 /** Replaces text as `read` shows it, where every line ends in `\n`. Throws unless the match is clear. */
-export function replaceText(
-  bytes: Buffer,
-  { oldText, newText, all }: Replacement,
-): { bytes: Buffer; count: number } {
+export function replaceText(bytes: Buffer, wanted: Replacement): { bytes: Buffer; count: number } {
   const file = bytes.toString('latin1');
-  const needle = toByteString(oldText);
   const shown = withLf(file);
+  const { oldText, newText, all } = inFormOf(shown, wanted);
+  const needle = toByteString(oldText);
   // A caller that spells out carriage returns is taken at its word.
   const literal = !shown.includes(needle);
   const starts = findMatches(literal ? file : shown, needle, all);
@@ -35,6 +33,14 @@ export function replaceText(
   const edited = literal ? file.split(needle).join(replacement) : splice(file, starts, needle, replacement);
   if (edited === file) throw new Error('old_text and new_text are the same, so there is nothing to change.');
   return { bytes: Buffer.from(edited, 'latin1'), count: starts.length };
+}
+
+/** An accent may be part of its letter or follow it. The two look the same, so the file's way counts. */
+function inFormOf(shown: string, wanted: Replacement): Replacement {
+  const { oldText, newText } = wanted;
+  const isThere = (text: string): boolean => shown.includes(toByteString(text));
+  const form = isThere(oldText) ? undefined : ['NFD', 'NFC'].find((each) => isThere(oldText.normalize(each)));
+  return form ? { ...wanted, oldText: oldText.normalize(form), newText: newText.normalize(form) } : wanted;
 }
 
 function findMatches(text: string, needle: string, all: boolean): number[] {

@@ -1,4 +1,4 @@
-import { type FileHandle, mkdir, open, stat, writeFile } from 'node:fs/promises';
+import { type FileHandle, mkdir, open, rm, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { errorCode } from '../../system/errors.ts';
 import { replaceFile } from '../../system/files.ts';
@@ -10,7 +10,7 @@ const CANNOT_REPLACE = new Set<string | undefined>(['EACCES', 'EPERM', 'EBUSY', 
 export async function saveBytes(path: string, before: Buffer | undefined, after: Buffer): Promise<void> {
   if (!before) {
     await mkdir(dirname(path), { recursive: true });
-    return writeFile(path, after, { flag: 'wx' });
+    return create(path, after);
   }
   // Replacing is safest against a crash, but would part the file from its other names or its owner.
   const { nlink, uid } = await stat(path);
@@ -20,6 +20,16 @@ export async function saveBytes(path: string, before: Buffer | undefined, after:
   } catch (error) {
     if (!CANNOT_REPLACE.has(errorCode(error))) throw error;
     return overwrite(path, before, after);
+  }
+}
+
+async function create(path: string, bytes: Buffer): Promise<void> {
+  const file = await open(path, 'wx');
+  try {
+    await file.writeFile(bytes).finally(() => file.close());
+  } catch (error) {
+    await rm(path, { force: true });
+    throw error;
   }
 }
 
