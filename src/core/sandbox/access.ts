@@ -10,9 +10,9 @@ export const FULL_ACCESS = 'Full access: it runs as you, with all your files and
 
 const SANDBOXED =
   'Sandboxed: it can read and change this workspace, but not change .git, .berth or editor settings, ' +
-  'and cannot see your home folder or credentials.';
+  'and cannot see the rest of your home folder, such as ~/.ssh.';
 
-export function describeNetwork({ allowDomains }: Confinement): string {
+function describeNetwork({ allowDomains }: Confinement): string {
   return allowDomains.length > 0 ? `network: only ${allowDomains.join(', ')}` : 'no network';
 }
 

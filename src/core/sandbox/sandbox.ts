@@ -30,9 +30,12 @@ export type Start = (spec: ProgramSpec) => Promise<Child>;
 
 /** Starts programs with the access that they were given. What builds a sandbox is loaded on first use. */
 export class Sandbox {
+  private readonly options: SandboxOptions;
   private isAvailable = false;
 
-  constructor(private readonly options: SandboxOptions) {}
+  constructor(options: SandboxOptions) {
+    this.options = options;
+  }
 
   /** A program that was started for other folders must start again. */
   get folders(): readonly string[] {

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -149,6 +149,30 @@ test('a killed host leaves no process and no placeholder', SLOW, async () => {
   child.kill('SIGKILL');
   await expect.poll(() => processes().filter(({ pid }) => family.has(pid)), { timeout: 20_000 }).toEqual([]);
   expect(readdirSync(folder).sort()).toEqual(['.a-frames', '.berth', 'up']);
+});
+
+test('an extension whose protection was removed is restarted with it in place', SLOW, async () => {
+  const { runtime } = await openDesk({ extensions: { a: { manifest: { sandbox: {} } } } });
+  const states = new Set<string | undefined>();
+  runtime.onChange(() => states.add(runtime.extensions.find('a')?.state));
+  const placeholder = join(runtime.workspace.cwd, '.vscode');
+  rmdirSync(placeholder);
+  await expect.poll(() => states, { timeout: 60_000 }).toContain('restarting');
+  await expect.poll(() => runtime.extensions.find('a')?.state, { timeout: 60_000 }).toBe('running');
+  expect(existsSync(placeholder)).toBe(true);
+});
+
+test('ext check keeps to the [sandbox] table', SLOW, async () => {
+  const { berth, folder } = cli();
+  writeExtension(folder, 'a', {
+    manifest: { sandbox: {} },
+    start: () => {
+      const fs = process.getBuiltinModule('fs');
+      fs.writeFileSync('../saw', String(fs.existsSync(`${process.env.HOME}/decoy`)));
+    },
+  });
+  expect(await berth('ext', 'check', 'a')).toMatchObject({ code: 0 });
+  expect(readFileSync(join(folder, 'saw'), 'utf8')).toBe('false');
 });
 
 function processes() {

@@ -85,16 +85,21 @@ describe('the setting', () => {
     { requiredKeys: [] },
   );
 
-  test("of a project confines whatever it or the user's does, to hosts that both allow", () => {
-    fc.assert(
-      fc.property(written, written, fc.constantFrom('bash', 'other', ...names), (mine, theirs, name) => {
-        const [user, project] = [settings(mine), settings(theirs)];
-        const hosts = ({ sandbox }) =>
-          (name === 'bash' ? sandbox.bash : serverConfinement(sandbox, name))?.allowDomains;
-        const given = [hosts(user), hosts(project)].filter(Boolean);
-        const common = given[0]?.filter((host) => given.every((list) => list.includes(host)));
-        expect(hosts(mergeSettings(user, project))).toEqual(common);
-      }),
+  test("of a project confines whatever it or the user's does, to hosts that both allow", async () => {
+    await fc.assert(
+      fc.asyncProperty(
+        written,
+        written,
+        fc.constantFrom('bash', 'other', ...names),
+        async (mine, theirs, name) => {
+          const [user, project] = [settings(mine), settings(theirs)];
+          const hosts = ({ sandbox }) =>
+            (name === 'bash' ? sandbox.bash : serverConfinement(sandbox, name))?.allowDomains;
+          const given = [hosts(user), hosts(project)].filter(Boolean);
+          const common = given[0]?.filter((host) => given.every((list) => list.includes(host)));
+          expect(hosts(mergeSettings(user, project))).toEqual(common);
+        },
+      ),
       { numRuns: 500 },
     );
   });
