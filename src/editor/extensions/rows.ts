@@ -96,7 +96,9 @@ function extensionRow(
 ): Row {
   const { name, dir, version, state, blocking, lastError, problem } = entry;
   const stateLabel = blocking ? `blocking tool calls · ${STATE_LABELS[state]}` : STATE_LABELS[state];
-  const tooltip = [`${name} ${version ?? ''}`, dir, stateLabel, lastError ?? []].flat().join('\n');
+  const tooltip = [`${name} ${version ?? ''}`, dir, stateLabel, accessLabel(entry.access), lastError ?? []]
+    .flat()
+    .join('\n');
   return {
     key: dir,
     entry,
@@ -114,7 +116,7 @@ function extensionRow(
     needsAttention: blocking || isWaiting(entry) || state === 'invalid' || state === 'failed',
     children: [
       ...(problem ? [problemRow(problem)] : lastError ? [errorRow(entry, lastError)] : []),
-      ...(problem ? [] : [accessRow(entry.access, entry.accessReview && REVIEW)]),
+      ...(problem || !isReloadable(entry) ? [] : [accessRow(entry.access, entry.accessReview && REVIEW)]),
       ...offerRows(entry, descriptions, inactive),
     ],
   };

@@ -77,7 +77,7 @@ function serverRow(server: ServerEntry, catalog: readonly Tool[]): ServerRow {
     needsAttention,
     children: [
       ...nextStep(server),
-      ...(server.access ? [accessRow(server.access)] : []),
+      ...(mayRun && server.access ? [accessRow(server.access)] : []),
       ...toolRows(server, catalog),
       ...server.prompts.map((prompt) => ({
         key: `prompt ${prompt.name}`,
