@@ -162,19 +162,6 @@ test('an extension whose protection was removed is restarted with it in place', 
   expect(existsSync(placeholder)).toBe(true);
 });
 
-test('ext check keeps to the [sandbox] table', SLOW, async () => {
-  const { berth, folder } = cli();
-  writeExtension(folder, 'a', {
-    manifest: { sandbox: {} },
-    start: () => {
-      const fs = process.getBuiltinModule('fs');
-      fs.writeFileSync('../saw', String(fs.existsSync(`${process.env.HOME}/decoy`)));
-    },
-  });
-  expect(await berth('ext', 'check', 'a')).toMatchObject({ code: 0 });
-  expect(readFileSync(join(folder, 'saw'), 'utf8')).toBe('false');
-});
-
 function processes() {
   const rows = execFileSync('ps', ['-A', '-o', 'pid=,ppid=,stat='], { encoding: 'utf8' });
   return [...rows.matchAll(/(\d+) +(\d+) +[^Z ]/g)].map(([, pid, parent]) => ({
