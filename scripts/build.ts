@@ -1,8 +1,7 @@
-// Writes dist/: the extension, the CLI, their shared chunks, the chat page, ripgrep and the libraries.
-import { chmod, copyFile, cp, mkdir, rm } from 'node:fs/promises';
-import { basename } from 'node:path';
-import { rgPath } from '@vscode/ripgrep';
+// Writes dist/: the extension, the CLI, their shared chunks, the chat page, the libraries and the licences.
+import { chmod, cp, rm, writeFile } from 'node:fs/promises';
 import { build, type BuildOptions, context, type Plugin } from 'esbuild';
+import { bundledFiles, thirdPartyNotices } from './packaging/notices.ts';
 import { copySandboxLibrary, SANDBOX_LIBRARY } from './sandbox-library.ts';
 
 const watch = process.argv.includes('--watch');
@@ -64,16 +63,17 @@ const page: BuildOptions = {
 };
 
 await rm('dist', { recursive: true, force: true });
-await mkdir('dist/bin', { recursive: true });
-await copyFile(rgPath, `dist/bin/${basename(rgPath)}`);
 for (const part of ['berth.mjs', 'berth.py', 'templates'])
   await cp(`src/sdk/${part}`, `dist/sdk/${part}`, { recursive: true });
-await copySandboxLibrary('dist');
+const copied = await copySandboxLibrary('dist');
 
 if (watch) {
   const contexts = await Promise.all([context(host), context(page)]);
   await Promise.all(contexts.map((each) => each.watch()));
 } else {
-  await Promise.all([build(host), build(page)]);
+  const results = await Promise.all([host, page].map((options) => build({ ...options, metafile: true })));
+  const bundled = results.flatMap(({ metafile }) => bundledFiles(metafile));
+  const notices = thirdPartyNotices([...bundled, ...copied, 'node_modules/@vscode/ripgrep']);
+  await writeFile('dist/THIRD-PARTY-NOTICES.txt', notices);
   await chmod('dist/berth.js', 0o755);
 }

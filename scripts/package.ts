@@ -1,12 +1,60 @@
-// Writes dist/berth.vsix from the built dist/. .vscodeignore lists what goes in.
-import { createVSIX } from '@vscode/vsce';
+// Writes a VSIX from the built dist/: dist/berth.vsix for this machine, or with `--target NAME` (or `all`)
+// dist/berth-NAME.vsix. .vscodeignore lists what goes in.
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { createVSIX, listFiles, PackageManager } from '@vscode/vsce';
+import manifest from '../package.json' with { type: 'json' };
+import { ripgrepModule } from '../src/core/system/bundled.ts';
+import { safeErrorText } from '../src/core/system/errors.ts';
+import { ripgrepFor } from './packaging/ripgrep.ts';
+import { type Platform, platformOf, runsOn, TARGETS, THIS_TARGET } from './packaging/targets.ts';
 import { ROOT, VSIX } from './paths.ts';
 
-await createVSIX({
-  cwd: ROOT,
-  packagePath: VSIX,
-  dependencies: false,
-  allowMissingRepository: true,
-  // Without a repository URL there is nothing to rewrite the README's links to.
-  rewriteRelativeLinks: false,
-});
+async function writeVsix(target: string, packagePath: string): Promise<void> {
+  const platform = TARGETS[target];
+  if (!platform) throw new Error(`"${target}" is not one of ${Object.keys(TARGETS).join(', ')}.`);
+  if (process.platform === 'win32' && platform.os !== 'win32')
+    throw new Error(`Package ${target} on Linux or macOS: Windows cannot mark its programs as executable.`);
+
+  const cwd = mkdtempSync(join(tmpdir(), 'berth-vsix-'));
+  try {
+    await gather(cwd, platform);
+    await createVSIX({
+      cwd,
+      packagePath,
+      target,
+      dependencies: false,
+      allowMissingRepository: true,
+      // Without a repository URL there is nothing to rewrite the README's links to.
+      rewriteRelativeLinks: false,
+    });
+  } finally {
+    rmSync(cwd, { recursive: true, force: true });
+  }
+}
+
+async function gather(folder: string, platform: Platform): Promise<void> {
+  for (const file of await listFiles({ cwd: ROOT, packageManager: PackageManager.None })) {
+    const content = readFileSync(join(ROOT, file));
+    if (!platformOf(content) || runsOn(content, platform)) cpSync(join(ROOT, file), join(folder, file));
+  }
+  const { name, file } = ripgrepModule(platform.os, platform.cpu);
+  cpSync(ripgrepFor(platform), join(folder, 'dist', 'node_modules', name, file));
+
+  const forNpm = ['scripts', 'dependencies', 'devDependencies', 'allowScripts'];
+  const kept = Object.entries(manifest).filter(([field]) => !forNpm.includes(field));
+  writeFileSync(join(folder, 'package.json'), JSON.stringify(Object.fromEntries(kept), null, 2));
+  writeFileSync(join(folder, '.vscodeignore'), '');
+}
+
+try {
+  const { target: chosen } = parseArgs({ options: { target: { type: 'string', multiple: true } } }).values;
+  if (!chosen) await writeVsix(THIS_TARGET, VSIX);
+  for (const target of chosen?.includes('all') ? Object.keys(TARGETS) : (chosen ?? []))
+    await writeVsix(target, join(ROOT, 'dist', `berth-${target}.vsix`));
+} catch (error) {
+  console.error(safeErrorText(error));
+  process.exitCode = 1;
+}
