@@ -3,11 +3,12 @@ import { globSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { build } from 'esbuild';
+import { packagesOf } from './packaging/packages.ts';
 
 export const SANDBOX_LIBRARY = '@anthropic-ai/sandbox-runtime';
 
-/** Copies the files that the library loads, with their packages' manifests and licences. */
-export async function copySandboxLibrary(destination: string): Promise<void> {
+/** Copies the files that the library loads, with their packages' manifests and licences, and lists them. */
+export async function copySandboxLibrary(destination: string): Promise<string[]> {
   const root = `node_modules/${SANDBOX_LIBRARY}`;
   const { metafile } = await build({
     entryPoints: [`${root}/dist/index.js`],
@@ -23,12 +24,10 @@ export async function copySandboxLibrary(destination: string): Promise<void> {
     logLevel: 'error',
   });
   const loaded = Object.keys(metafile.inputs);
-  const packages = new Set(
-    loaded.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []),
-  );
   const others = globSync([
-    ...[...packages].map((folder) => `${folder}/{package.json,LICENSE*}`),
+    ...packagesOf(loaded).map((folder) => `${folder}/{package.json,LICENSE*}`),
     `${root}/vendor/{seccomp/*/apply-seccomp,java-proxy-agent/*.jar}`,
   ]);
   await Promise.all([...loaded, ...others].map((file) => cp(file, join(destination, file))));
+  return loaded;
 }

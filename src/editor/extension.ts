@@ -40,8 +40,9 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     ui,
     approve: pendingEdits.around(approvals.approve),
   });
-  const options = { frontend, env: userEnvironment(process.env), ripgrep: bundledRipgrep() };
-  const runtime = await Runtime.open(options).catch((error: unknown) => {
+  const open = async (): Promise<Runtime> =>
+    Runtime.open({ frontend, env: userEnvironment(process.env), ripgrep: bundledRipgrep() });
+  const runtime = await open().catch((error: unknown) => {
     void notify('error', `Berth could not start: ${safeErrorText(error)}`);
     throw error;
   });
