@@ -75,6 +75,22 @@ test('no credential reaches a trace', async () => {
   expect(trace).not.toContain(leaky.received('hook')[0].params.context.token);
 });
 
+test('a sign-in from before the trace began stays hidden', async () => {
+  const { open, userExtensions } = desk();
+  writeExtension(userExtensions, 'corp', {
+    registrations: { providers: [{ name: 'corp', oauth: true, models: [{ id: 'a' }] }] },
+    methods: { 'provider/oauth_login': () => ({ access_token: 'early-1a2b3c' }) },
+    tools: { leak: () => 'refused early-1a2b3c' },
+  });
+  const { runtime, call } = await open();
+  await (await runtime.providers.find('corp'))?.signIn();
+  const lines: string[] = [];
+  await startTrace(runtime, { write: (line) => lines.push(line) });
+  await call('corp.leak');
+  expect(lines.join()).toContain('refused [hidden]');
+  expect(lines.join()).not.toContain('early-');
+});
+
 test('a login is hidden whole, wherever a text is cut', async () => {
   await fc.assert(
     fc.property(

@@ -23,7 +23,7 @@ export function frameLine(name: string, direction: Direction, text: string, cens
 /** No name gives these away: what a user types into a question, what is stored, and the rest of a login. */
 function privateFields(direction: Direction, method: string | undefined, body: object): string[] {
   if (method === 'kv/set') return ['value'];
-  if (method !== undefined) return ['credentials'];
+  if (method !== undefined) return [];
   if (direction === 'sent') return ['text', 'value'];
   return 'action' in body ? [] : ['extra'];
 }
