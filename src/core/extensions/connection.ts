@@ -56,7 +56,8 @@ export class Connection implements Sender {
       heard: () => this.heartbeat.heard(),
       warn: (message) => this.log('warn', message),
       stalled: () => this.kill('it stopped reading its input'),
-      line: (direction, text) => setting.delegate.tap?.line(discovered, direction, text),
+      line: (direction, text) =>
+        setting.delegate.tap?.line(discovered, direction, this.confidences.hide(text)),
     });
     this.calls = new Calls(this.peer);
     this.events = new EventQueue(child.stdin, (event) =>
