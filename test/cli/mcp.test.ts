@@ -1,3 +1,4 @@
+import { generateKeyPairSync } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
@@ -244,6 +245,26 @@ test('mcp login signs in for later commands, and --forget signs out', async () =
     stdout: expect.stringContaining('sign in'),
   });
 }, 60_000);
+
+test('the bundle can sign a client assertion, which loads a library of its own', async () => {
+  const issuer = await oauthServer();
+  const { url } = await httpServer({ issuer });
+  const key = generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey;
+  const privateKey = key.export({ type: 'pkcs8', format: 'pem' });
+  const oauth = { grantType: 'client_credentials', clientId: 'robot', privateKey, algorithm: 'ES256' };
+  await withServers({ a: { url, oauth } }).berth('status');
+  const { body } = issuer.requests.find((request) => request.url.pathname === '/token');
+  expect(new URLSearchParams(body).get('client_assertion')).toMatch(/^ey[\w-]+\.ey[\w-]+\.[\w-]+$/);
+});
+
+test("a server named as in VS Code's gallery, with dots and a slash, is matched by rules", async () => {
+  const name = 'io.github.acme/db-server';
+  const { berth, useModel } = withServers({ [name]: fixtureServer({ tools: [{ name: 'query' }] }).entry });
+  const callIt = (request) => [{ tool: offered(request).find((tool) => tool.includes('query')), args: {} }];
+  const model = await useModel([callIt, { text: 'Done' }], { mcpTools: [name] });
+  await berth('run', 'Query', '--allow', 'io.github.*');
+  expect(results(model.requests[1])).toEqual(['query ran']);
+});
 
 describe('a password input', () => {
   const inputs = [{ type: 'promptString', id: 'key', description: 'Your key', password: true }];

@@ -1,24 +1,30 @@
 import { ConfigError } from '../config/problem.ts';
-import type { Settings } from '../config/schema.ts';
 import { didYouMean } from '../system/suggest.ts';
 import type { Candidate } from './config/survey.ts';
 import { STATE_LABELS, whyHeld } from './entry.ts';
-import { listsOf, refersTo, type ToolLists } from './selector.ts';
+import { refersTo, type ToolLists } from './selector.ts';
 
 /** Whether the lists could select any tool of this server. If not, a prompt does not start it. */
 export function mayOffer({ allowlist, blocklist }: ToolLists, server: string): boolean {
   return !blocklist?.includes(server) && (allowlist?.some((entry) => refersTo(entry, server)) ?? true);
 }
 
-/** The servers that the settings count on: all with no `mcpTools`, else those that its allowlist names. */
-export function countedOn(candidates: readonly Candidate[], mcpTools: Settings['mcpTools']): Candidate[] {
-  const lists = listsOf(mcpTools ?? {});
-  if (mcpTools && !lists.allowlist) return [];
+/** One that was never approved has no effect, whatever its entry says. */
+export function failsPrompts({ isRequired, approval }: Candidate): boolean {
+  return isRequired && approval !== 'never';
+}
+
+/**
+ * The servers whose outage the user must hear of. That is more than the projection's `unreachableMcps`, which
+ * are only those named in an allowlist: blocking one tool says nothing of the other servers.
+ */
+export function countedOn(candidates: readonly Candidate[], lists: ToolLists): Candidate[] {
   const running = new Set(candidates.flatMap(({ name, standing }) => (standing === 'runs' ? name : [])));
+  const isMissed = (server: Candidate): boolean =>
+    !running.has(server.name) &&
+    (server.standing === 'invalid' || (server.standing === 'waiting-approval' && failsPrompts(server)));
   return candidates.filter(
-    ({ name, standing, approval }) =>
-      mayOffer(lists, name) &&
-      (standing === 'runs' || (standing === 'invalid' && approval === 'granted' && !running.has(name))),
+    (server) => mayOffer(lists, server.name) && (server.standing === 'runs' || isMissed(server)),
   );
 }
 

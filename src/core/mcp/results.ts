@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { isJsonObject, type JsonObject } from '../json.ts';
+import type { JsonObject } from '../json.ts';
 import type { ToolResult } from '../tools/tool.ts';
 
 const note = z.string().optional().catch(undefined);
@@ -43,12 +43,27 @@ export function toPromptText({ messages }: JsonObject): string {
   return parsed.map(({ role, content }) => (isDialogue ? `${role}: ` : '') + textOf(content)).join('\n\n');
 }
 
-/** Most servers say the same thing twice: as JSON in a text, or as a text wrapped in one field. */
+/** Most servers say the same thing twice: as JSON in a text, or as their content wrapped in one field. */
 function isRepeatedBy(blocks: Block[], structured: unknown): boolean {
-  const texts = blocks.flatMap((block) => (block.type === 'text' ? [block.text] : []));
-  const isWrapper =
-    isJsonObject(structured) && ['result', 'content'].includes(Object.keys(structured).join());
-  return isWrapper ? blocks.length > 0 : texts.some((text) => /^\s*(\{\s*["}]|\[\s*[[{"\]])/.test(text));
+  const said = new Set(
+    blocks.flatMap((block) => [...leavesOf(block), ...(block.type === 'text' ? leavesIn(block.text) : [])]),
+  );
+  return leavesOf(structured).every((leaf) => said.has(leaf));
+}
+
+/** Its strings, numbers, booleans and nulls, and its empty lists and objects as text. */
+function leavesOf(value: unknown): unknown[] {
+  if (typeof value !== 'object' || value === null) return [value];
+  const members = Object.values(value);
+  return members.length > 0 ? members.flatMap(leavesOf) : [JSON.stringify(value)];
+}
+
+function leavesIn(text: string): unknown[] {
+  try {
+    return leavesOf(JSON.parse(text));
+  } catch {
+    return [];
+  }
 }
 
 function textOf(block: Block): string {

@@ -4,6 +4,7 @@ import type { Confinement } from '../sandbox/access.ts';
 import type { Sandbox, Start } from '../sandbox/sandbox.ts';
 import { SerialQueue } from '../system/queue.ts';
 import { sha256 } from '../trust/snapshot.ts';
+import type { Remote } from './config/definition.ts';
 import { type Declaration, type ServerFile, serverFiles } from './config/files.ts';
 import { InputAnswers } from './config/inputs.ts';
 import { redactorFor, resolveLaunch } from './config/launch.ts';
@@ -93,7 +94,7 @@ export class ServerRoster {
         const answers = await this.answers.forget(candidate);
         const endpoint = expandEndpoint(definition.endpoint, { ...surroundings, answers });
         if (endpoint.transport !== 'stdio' && isWebUrl(endpoint.url))
-          await new GrantStore(this.options.secrets, endpoint.url).clear();
+          await new GrantStore(this.options.secrets, endpoint.url, accountOf(candidate, endpoint)).clear();
       },
     };
   }
@@ -110,8 +111,8 @@ export class ServerRoster {
     const { endpoint } = plan.definition;
     const surroundings = { ...plan.surroundings, answers };
     const launch = await resolveLaunch(endpoint, surroundings);
-    if (launch.transport === 'stdio' && typeof access === 'object')
-      launch.start = this.starterOf(declaration, access);
+    if (launch.transport !== 'stdio') launch.account = accountOf(declaration, launch);
+    else if (typeof access === 'object') launch.start = this.starterOf(declaration, access);
     return { launch, redact: redactorFor(endpoint, declaration.inputs, launch, surroundings) };
   }
 
@@ -125,4 +126,9 @@ export class ServerRoster {
         alternative: 'To run it with full access, take it out of the "sandbox" setting.',
       });
   }
+}
+
+/** Two entries for one URL may stand for two accounts, and a project's must not act as the user's. */
+function accountOf({ file, name }: Declaration, { oauth }: Remote): string {
+  return JSON.stringify([file, name, oauth.clientId]);
 }

@@ -3,12 +3,12 @@ import { Emitter } from '../system/emitter.ts';
 import { safeErrorText } from '../system/errors.ts';
 import { compareText } from '../system/text.ts';
 import type { Tool } from '../tools/tool.ts';
-import { countedOn, describeOutage, mayOffer, refusalOf } from './availability.ts';
+import { countedOn, describeOutage, failsPrompts, mayOffer, refusalOf } from './availability.ts';
 import type { McpPrompt } from './catalog.ts';
 import { addServer, type NewServer } from './config/new-server.ts';
 import type { Candidate, Plan } from './config/survey.ts';
 import { describeUnknownNames } from './diagnostics.ts';
-import { type ServerEntry, toEntry } from './entry.ts';
+import { type ServerEntry, toEntry, whyHeld } from './entry.ts';
 import { McpClientPool } from './pool/pool.ts';
 import { MCP_TIME_LIMITS, type McpTimeLimits, type PoolOptions } from './pool/spec.ts';
 import { type DiscoveredMcpTool, projectMcpTools } from './projection.ts';
@@ -89,7 +89,7 @@ export class McpServers {
 
   /** Fetches the catalogs that a prompt lacks. Throws only if a server that it must have is unavailable. */
   async ready(): Promise<void> {
-    const needed = this.dependencies.filter(({ definition }) => definition?.unavailability === 'fail');
+    const needed = this.dependencies.filter(failsPrompts);
     for (const { name } of needed) this.pool.warm(name, 'needed');
     await this.fetchMissing(this.offering.filter((name) => !needed.some((server) => server.name === name)));
     const [first] = this.outages(needed);
@@ -212,13 +212,13 @@ export class McpServers {
   }
 
   private get dependencies(): Candidate[] {
-    return countedOn(this.candidates, this.options.config.settings.mcpTools);
+    return countedOn(this.candidates, this.lists);
   }
 
   private outages(servers: readonly Candidate[]): string[] {
     return servers.flatMap((server) => {
-      const cause = this.pool.get(server.name)?.unavailability;
-      return server.problem || cause ? describeOutage(server, cause) : [];
+      const cause = this.pool.get(server.name)?.unavailability ?? whyHeld(server);
+      return cause ? describeOutage(server, cause) : [];
     });
   }
 

@@ -21,20 +21,14 @@ test.each([
     { command: 'x', args: ['--port', 80], env: { A: 1, B: null } },
     { endpoint: { args: ['--port', '80'], env: { A: '1' } } },
   ],
-  [
-    { url },
-    { endpoint: { transport: 'auto', url }, unavailability: 'warn', prefixToolNames: true, disabled: false },
-  ],
+  [{ url }, { endpoint: { transport: 'auto', url }, prefixToolNames: true }],
   [{ serverUrl: url, type: 'streamableHttp' }, { endpoint: { transport: 'http', url } }],
   [{ url, type: 'streamable-http', dev: { watch: '*' } }, { endpoint: { transport: 'http' } }],
   [
     { url, auth: { CLIENT_ID: 'me', scopes: ['a', 'b'] } },
     { endpoint: { oauth: { clientId: 'me', scopes: 'a b' } } },
   ],
-  [
-    { command: 'x', enabled: false, timeout: 60 },
-    { disabled: true, timeoutMs: 60_000 },
-  ],
+  [{ command: 'x', enabled: false, timeout: 60 }, { timeoutMs: 60_000 }],
   [{ command: 'x', timeout: '30', args: null, env: null, url: null }, { timeoutMs: 30_000 }],
   [{ command: 'x', timeout: 600_000 }, { timeoutMs: 600_000 }],
 ])('the dialect %j is understood', (entry, definition) => {

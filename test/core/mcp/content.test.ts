@@ -11,6 +11,13 @@ describe('results', () => {
     [{ content: [text('Found one.')], structuredContent: { n: 1 } }, 'Found one.\n{"n":1}'],
     [{ content: [text('{ "n": 1 }')], structuredContent: { n: 1 } }, '{ "n": 1 }'],
     [{ content: [text('plain')], structuredContent: { result: 'plain' } }, 'plain'],
+    [
+      { content: [text('Found one.')], structuredContent: { result: [{ id: 7 }] } },
+      'Found one.\n{"result":[{"id":7}]}',
+    ],
+    [{ content: [text('{"n":1}')], structuredContent: { n: 1, ids: [7] } }, '{"n":1}\n{"n":1,"ids":[7]}'],
+    [{ content: [text('Done.')], structuredContent: { ids: [] } }, 'Done.\n{"ids":[]}'],
+    [{ content: [text('{"n":1}'), text('2')], structuredContent: { result: [{ n: 1 }, 2] } }, '{"n":1}\n2'],
     [{ content: [{ type: 'audio', mimeType: 'audio/wav', data: 'AAAA' }] }, '[audio: audio/wav, 3 bytes]'],
     [{ content: [{ type: 'hologram' }, text('kept')] }, '[content of a kind that Berth cannot read]\nkept'],
   ])('%j reads as %j', (result, content) => {

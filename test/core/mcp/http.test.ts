@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { httpServer, oauthServer, serve } from '../../support/fixtures/mcp-http.ts';
 import { openServers, readyServers, storedText } from '../../support/mcp.ts';
+import { writeFiles } from '../../support/scratch.ts';
 
 describe('sessions', () => {
   test.each([404, 400])(
@@ -128,6 +129,18 @@ describe('OAuth', () => {
 
     await mcp.signOut('a');
     expect((await call('a.echo')).content).toContain('needs you to sign in');
+  });
+
+  test("a sign-in is not lent to another entry with the same URL, the user's or a project's", async () => {
+    const { mcp, server, home, folder } = await protectedServer();
+    await mcp.signIn('a', signal);
+    const same = { url: server.url };
+    writeFiles(folder, { '.mcp.json': JSON.stringify({ mcpServers: { a: same } }) });
+    const later = await openServers({ home, folder, servers: { a: same, work: same } });
+    const stateOf = (name) => later.mcp.fetchAnew([name]).then(() => later.mcp.find(name).state);
+    expect([await stateOf('a'), await stateOf('work')]).toEqual(['connected', 'needs-sign-in']);
+    await later.approve();
+    expect(await stateOf('a')).toBe('needs-sign-in');
   });
 
   test('a return with the wrong state is turned away, and the right one still signs in', async () => {

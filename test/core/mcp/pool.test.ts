@@ -111,15 +111,32 @@ describe('catalogs', () => {
   test.each([
     ['dies', fixtureServer({ dies: true }).entry, 'exited with code 3'],
     ['lacks a variable', { command: '${NOT_SET}' }, 'NOT_SET is not set'],
+    ['has a faulty entry', { command: 'x', args: 'one' }, 'args: '],
   ])(
     'with unavailability "fail", a server that %s fails the prompts that count on it',
     async (_, entry, cause) => {
       const servers = { vital: { ...entry, unavailability: 'fail' } };
       await expect(readyServers({ servers })).rejects.toThrow(cause);
       await expect(readyServers({ servers, settings: { mcpTools: ['vital.echo'] } })).rejects.toThrow(cause);
+      const blocking = (...blocklist) => readyServers({ servers, settings: { mcpTools: { blocklist } } });
+      await expect(blocking('vital.echo', 'other')).rejects.toThrow(cause);
+      expect((await blocking('vital')).mcp.diagnostics()).toEqual([]);
       expect((await readyServers({ servers, settings: { mcpTools: [] } })).mcp.diagnostics()).toEqual([]);
     },
   );
+
+  test('a blocklist silences the outage only of a server that it blocks whole', async () => {
+    const servers = { a: { command: 'no-such-a' }, b: { command: 'no-such-b' } };
+    const { mcp } = await readyServers({ servers, settings: { mcpTools: { blocklist: ['a.echo', 'b'] } } });
+    expect(mcp.diagnostics()).toEqual([expect.stringContaining('"no-such-a" was not found')]);
+  });
+
+  test.each([{ disabled: true }, { enabled: false }])('%j switches off a faulty entry too', async (off) => {
+    const { mcp, entry } = await readyServers({
+      servers: { a: { type: 'ws', unavailability: 'fail', ...off } },
+    });
+    expect([entry('a').state, mcp.diagnostics(), mcp.problems]).toEqual(['disabled', [], []]);
+  });
 
   test('a prompt does not start a server that mcpTools leaves out', async () => {
     const [a, b] = [fixtureServer(), fixtureServer()];

@@ -175,3 +175,23 @@ describe("VS Code's inputs", () => {
     expect(mcp.entries[0].lastError).toContain('it needs the input "key"');
   });
 });
+
+describe('a server that the project must have', () => {
+  const vital = () => project({ a: { ...own('${KEY}'), unavailability: 'fail' } });
+  const env = { KEY: 'dummy' };
+
+  test('is reported when it is invalid, and fails prompts only if it was once approved', async () => {
+    const { mcp, home, folder } = await readyServers({ folder: vital() });
+    expect(mcp.diagnostics()).toEqual([expect.stringContaining('KEY is not set')]);
+    await (await readyServers({ home, folder, env })).approve();
+    await expect(readyServers({ home, folder })).rejects.toThrow('KEY is not set');
+  });
+
+  test('fails prompts while a change to it waits for approval', async () => {
+    const { mcp, folder, approve, refresh } = await readyServers({ folder: vital(), env });
+    await approve();
+    writeFiles(folder, { 'server.mjs': `${SCRIPT}// edited` });
+    await refresh();
+    await expect(mcp.ready()).rejects.toThrow('server.mjs changed after you approved it');
+  });
+});

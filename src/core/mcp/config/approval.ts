@@ -23,9 +23,13 @@ type ProjectServer = Declaration & { folder: string; definition: ServerDefinitio
 
 /** What approving a project's server covers: its own entry, its `envFile` and the workspace files that it names. */
 export async function subjectOf(server: ProjectServer, launch: Launch): Promise<Subject> {
-  const { name, file, folder, definition, inputs } = server;
-  const written = JSON.stringify({ ...definition, inputs }, undefined, 2);
-  const shown = [...describeEndpoint(definition.endpoint), `prefixToolNames: ${definition.prefixToolNames}`];
+  const { file, folder, definition, inputs, isRequired } = server;
+  const written = JSON.stringify({ ...definition, inputs, isRequired }, undefined, 2);
+  const shown = [
+    ...describeEndpoint(definition.endpoint),
+    `prefixToolNames: ${definition.prefixToolNames}`,
+    `unavailability: ${isRequired ? 'fail' : 'warn'}`,
+  ];
   const entry = { hash: sha256(written), executable: false, text: `${shown.join('\n')}\n` };
   const snapshot = new Map<string, FileState>([[`its entry in ${routeTo(file, folder)}`, entry]]);
 
@@ -33,7 +37,11 @@ export async function subjectOf(server: ProjectServer, launch: Launch): Promise<
     const state = await stateOf(path, folder);
     if (state) snapshot.set(routeTo(path, folder), state);
   }
-  return { id: `mcp ${routeTo(file, folder)} ${name}`, folder, snapshot };
+  return { id: approvalId(server, folder), folder, snapshot };
+}
+
+export function approvalId({ name, file }: Declaration, folder: string): string {
+  return `mcp ${routeTo(file, folder)} ${name}`;
 }
 
 function routeTo(path: string, folder: string): string {

@@ -136,9 +136,7 @@ export type Endpoint = Program | Remote;
 export interface ServerDefinition {
   /** As written: its variables are not filled in. */
   endpoint: Endpoint;
-  disabled: boolean;
   prefixToolNames: boolean;
-  unavailability: 'warn' | 'fail';
   timeoutMs?: number;
 }
 
@@ -151,8 +149,7 @@ export const serverSchema = z
       context.addIssue({ code: 'custom', message: endpoint });
       return z.NEVER;
     }
-    const { disabled, enabled, prefixToolNames, unavailability, timeout: timeoutMs } = written;
-    return { endpoint, disabled: disabled || !enabled, prefixToolNames, unavailability, timeoutMs };
+    return { endpoint, prefixToolNames: written.prefixToolNames, timeoutMs: written.timeout };
   });
 
 /** A string says why there is none. */

@@ -30,6 +30,10 @@ export interface Declaration extends ServerFile {
   name: string;
   line: number;
   definition?: ServerDefinition;
+  /** These two hold even if the rest of its entry is faulty. */
+  disabled: boolean;
+  /** Its `unavailability` is `fail`. */
+  isRequired: boolean;
   /** Those of the file's inputs that it uses. */
   inputs: Input[];
   problem?: Problem;
@@ -110,7 +114,14 @@ interface Entry {
 }
 
 function declare({ name, written, at }: Entry, known: Input[]): Omit<Declaration, keyof ServerFile> {
-  const bare = { name, line: at([], '').line, inputs: [] };
+  const { disabled, enabled, unavailability }: JsonObject = isJsonObject(written) ? written : {};
+  const bare = {
+    name,
+    line: at([], '').line,
+    inputs: [],
+    disabled: disabled === true || enabled === false,
+    isRequired: unavailability === 'fail',
+  };
   if (name.trim() === '') return { ...bare, problem: at([], 'it needs a name') };
   const { data: definition, error } = serverSchema.safeParse(written);
   if (!definition) {

@@ -11,7 +11,7 @@ import type { Approvals } from '../../trust/approvals.ts';
 import type { Activity } from '../../trust/changes.ts';
 import type { Review } from '../../trust/review.ts';
 import type { Workspace } from '../../workspace.ts';
-import { subjectOf, summarizeServer } from './approval.ts';
+import { approvalId, subjectOf, summarizeServer } from './approval.ts';
 import type { ServerDefinition } from './definition.ts';
 import { type Declaration, readServerFile, type ServerFile } from './files.ts';
 import { type Launch, resolveLaunch, type Surroundings } from './launch.ts';
@@ -90,7 +90,7 @@ function place(server: Examined, all: readonly Examined[]): Candidate {
 
 /** Holds a server, and the files that it names as they are now, against trust and its approval. */
 export async function examine(declaration: Declaration, context: SurveyContext): Promise<Examined> {
-  const { name, file, line, folder, definition } = declaration;
+  const { name, file, line, folder, definition, disabled } = declaration;
   const facts: Examined = {
     ...declaration,
     // It may have been examined before.
@@ -98,7 +98,6 @@ export async function examine(declaration: Declaration, context: SurveyContext):
     scope: folder === undefined ? 'user' : 'project',
     approval: folder === undefined ? 'granted' : 'never',
     valid: definition !== undefined,
-    disabled: definition?.disabled ?? false,
     isGuard: false,
     access:
       definition?.endpoint.transport === 'stdio'
@@ -106,9 +105,11 @@ export async function examine(declaration: Declaration, context: SurveyContext):
         : undefined,
   };
   const needsTrust =
-    folder !== undefined || (definition?.disabled === false && drawsOnWorkspace(definition.endpoint));
+    folder !== undefined || (definition && !disabled && drawsOnWorkspace(definition.endpoint));
   if (needsTrust && !context.isTrusted()) return { ...facts, approval: 'untrusted' };
-  if (!definition || definition.disabled) return facts;
+  if (folder !== undefined && (await context.approvals.lastApproved(folder, approvalId(declaration, folder))))
+    facts.approval = 'changed';
+  if (!definition || disabled) return facts;
 
   try {
     const surroundings = await surroundingsOf(folder, context);
