@@ -73,7 +73,7 @@ export class Interpreter {
     const builtin = options.builtins.find((command) => command.name === name);
     if (builtin) return builtin;
     await runtime.ready();
-    await runtime.mcp.ready();
+    await runtime.mcp.fetchMissing();
     const commands = await slashCommands(runtime, options.builtins);
     const command = findCommand(commands, name);
     if (!command) throw new Error(describeUnknown(commands, name));

@@ -100,6 +100,13 @@ test('an MCP server’s prompt takes its arguments by name, or its first as all 
   expect((await type('/demo.args-prompt New York')).at(-1)).toContain('New York');
 });
 
+test('an MCP server that prompts must have does not stand in the way of finding a command', async () => {
+  const mcpServers = { vital: { command: 'no-such-program', unavailability: 'fail' } };
+  const { type, givenBack } = await openDesk({ homeFiles: { 'mcp.json': JSON.stringify({ mcpServers }) } });
+  await type('/nwe');
+  expect(givenBack[0].why).toContain('/new');
+});
+
 describe('a mention', () => {
   test('completes to files and folders that git does not ignore, by name first', async () => {
     const files = {

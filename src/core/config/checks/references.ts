@@ -25,10 +25,10 @@ export function unsetVariables(source: Source, paths: readonly Path[], env: Envi
 /** The references that make a server invalid, since they cannot be filled in. */
 export function unfilledReferences(
   source: Source,
-  { name, file, definition }: Declaration,
+  { name, file, definition, disabled }: Declaration,
   env: Environment,
 ): Problem[] {
-  if (!definition || definition.disabled) return [];
+  if (!definition || disabled) return [];
   // What only another client reads is not in the endpoint.
   const used = JSON.stringify(definition.endpoint);
   return SECTIONS.flatMap((section) =>
