@@ -64,8 +64,8 @@ describe.each([
     await user.useModel([work('worker'), work('server'), edit, { text: 'Done.' }]);
 
     const { code, stdout, stderr } = await berthWith(fault, user.home, user, 'run', 'Go.', '--allow-all');
-    expect({ code, stdout }, stderr).toEqual({ code: 0, stdout: 'Done.\n' });
-    expect(unruly.ledger(), stderr).toEqual(
+    expect({ code, stdout, stderr }).toMatchObject({ code: 0, stdout: 'Done.\n' });
+    expect(unruly.ledger()).toEqual(
       expect.arrayContaining(['yes guard2 worker', 'ran worker', 'ran server']),
     );
     expect(textIn(user.folder, 'a.txt')).toBe('beta');

@@ -78,8 +78,8 @@ test('any text is a rule or has a named fault, and any command line gets a decis
       // The rules that a question offers are well formed, and settle it.
       const action = { tool: 'bash', effect: { kind: 'command', command, cwd: '/' }, place } as const;
       const offered = questionFor(action, { allow: [], deny: [] })?.rules ?? [];
-      if (offered.length > 0)
-        expect(questionFor(action, { allow: parseRules(offered), deny: [] })).toBeUndefined();
+      const remaining = questionFor(action, { allow: parseRules(offered), deny: [] });
+      expect(remaining?.rules ?? []).toEqual([]);
     }),
     runs,
   );

@@ -13,7 +13,7 @@ const NODE_OPTIONS = `--max-old-space-size=128 --import=data:text/javascript,pro
 
 function expectWithinCap(what: string, stderr: string) {
   const peak = Math.round(Number(/peak (\d+)/.exec(stderr)?.[1]) / 1024);
-  expect(peak, stderr).toBeLessThan(MAX_RESIDENT_MIB);
+  expect(peak).toBeLessThan(MAX_RESIDENT_MIB);
   report(`${what}: at most ${peak} MiB resident`);
 }
 

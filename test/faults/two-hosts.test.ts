@@ -64,7 +64,7 @@ test(
     expect(missing('kv', await new FileKvStore(join(home, 'kv'), damage).list('shared', ''))).toEqual([]);
     expect(missing('config', config.settings.permissions.allow)).toEqual([]);
     for (const id of acknowledged.get('approval') ?? [])
-      expect(await approvals.lastApproved(home, id), id).toBeDefined();
+      expect(await approvals.lastApproved(home, id)).toBeDefined();
     expect(readFileSync(config.userFile, 'utf8')).toContain('// Mine.');
     expect(damage).not.toHaveBeenCalled();
     report(`${[...acknowledged.values()].flat().length} acknowledged writes by ${2 * ROUNDS} killed hosts`);
