@@ -4,9 +4,9 @@ import { inStudio, type Studio } from './screenshots/studio.ts';
 
 type Turn = Exclude<Step, (request: ChatRequest) => unknown>;
 
-const FIX = 'The $50 shipping test fails. Start from a clean tree and fix it.';
+const FIX = 'Start from a clean tree and fix the failing test.';
 const SURVEY = 'Before we add discount codes, find out what they would touch.';
-const TOTALS = 'Trace how a total is worked out';
+const TOTALS = 'Trace the cart total';
 const TESTS = 'List what the tests cover';
 const ROUNDING = 'Look for rounding risks';
 
@@ -20,7 +20,7 @@ const SCRIPTS: Record<string, Turn[]> = {
     bash('git reset --hard'),
     { text: 'I will leave your working tree as it is.', ...read('src/cart.js') },
     {
-      text: 'An order of **exactly** $50 misses the threshold at `src/cart.js:10`.',
+      text: '**Exactly** $50 misses the threshold, at `src/cart.js:10`.',
       tool: 'edit',
       args: { path: 'src/cart.js', old_text: 'amount > FREE', new_text: 'amount >= FREE' },
       tokens: 2400,
@@ -73,10 +73,10 @@ async function subagents(studio: Studio): Promise<void> {
   await send(studio, SURVEY);
   await studio.runCommand('Berth: Focus on Subagents View');
   await studio.treeItem(TESTS).filter({ hasText: 'done' }).waitFor();
-  await studio.treeItem(TOTALS).click({ position: { x: 80, y: 10 } });
+  const inChat = (name: string) => studio.chat().getByRole('button', { name }).first().click();
+  await inChat('Open Transcript');
   await studio.page.locator('.view-line', { hasText: 'shipping.' }).waitFor();
-  await studio.runCommand('Berth: Steer Subagent…');
-  await studio.pick(TOTALS);
+  await inChat('Steer Subagent');
   await studio.quickInput.filter({ hasText: 'Steer:' }).waitFor();
   await studio.type('Check where tax would go, too');
   await studio.page.locator('.view-line', { hasText: 'tax' }).waitFor();

@@ -9,8 +9,8 @@ import { prepareProfile } from '../editors/profile.ts';
 import { ROOT, VSIX } from '../paths.ts';
 import { createSampleWorkspace } from '../sample-workspace.ts';
 
-const SIZE = { width: 1200, height: 760 };
-const SIDE_BAR_EDGE = 470;
+const SIZE = { width: 1200, height: 780 };
+const SIDE_BAR_EDGE = 530;
 
 /** Nothing that distracts, and nothing that shows where the workspace is. */
 const SETTINGS = {
@@ -68,10 +68,10 @@ export async function inStudio(config: object, job: (studio: Studio) => Promise<
     for (const part of [page.locator('body'), editor.chat().locator('body')])
       if ((await part.innerText()).includes(home)) throw new Error(`${name}.png would show ${home}.`);
     const path = join(ROOT, 'docs', 'images', `${name}.png`);
-    // The status bar's remote indicator shows the server's address.
+    // These come and go with the server and with timing.
     await page.screenshot({
       path,
-      style: '#status\\.host, .notifications-toasts { display: none !important }',
+      style: '#status\\.host, #status\\.progress, .notifications-toasts { display: none !important }',
     });
     console.log(path);
   }

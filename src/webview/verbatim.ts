@@ -38,3 +38,10 @@ export function asPlainText(output: string): string {
   const lines = output.replace(COLOUR_OR_ERASE, '').split(/\r?\n/);
   return printable(lines.map((line) => line.split('\r').findLast(Boolean) ?? '').join('\n'));
 }
+
+/** One unchanged line at each end, so that a small box opens on the change itself. */
+export function closeUp(lines: readonly DiffLine[]): DiffLine[] {
+  const isChange = ({ kind }: DiffLine): boolean => kind === 'added' || kind === 'removed';
+  const [first, last] = [lines.findIndex(isChange), lines.findLastIndex(isChange)];
+  return lines.filter(({ kind }, index) => index >= first - 1 && (index <= last + 1 || kind === 'note'));
+}

@@ -28,3 +28,8 @@ test('drops the header of a diff, but no change that looks like one', () => {
     { kind: 'context', text: ' same' },
   ]);
 });
+
+test('a close-up leaves out only unchanged lines at the ends', () => {
+  const lines = closeUp(diffLines('@@ -1,8 +1,8 @@\n a\n b\n-c\n d\n e\n f\n+g\n h\n i\n'));
+  expect(lines.map(({ text }) => text).join('')).toBe(' b-c d e f+g h');
+});

@@ -4,7 +4,8 @@ import type { ApprovalAnswer, ApprovalRequest } from '../../core/tools/call.ts';
 import { MENTION_CALLER } from '../../core/commands/syntax.ts';
 import { post } from '../host.ts';
 import { spelledOut } from '../../core/system/text.ts';
-import { Arguments, Diff, Verbatim } from './code.tsx';
+import { closeUp, diffLines } from '../verbatim.ts';
+import { Arguments, DiffView, Verbatim } from './code.tsx';
 import { focusComposer, isPlainEnter } from './composer/keys.ts';
 import { IconButton } from './icon.tsx';
 import { Notice } from './notices.tsx';
@@ -112,7 +113,11 @@ function Subject({ request, cwd }: Props): VNode {
             />
           </div>
           <div class="muted small">{shown(effect.path)}</div>
-          {effect.diff ? <Diff diff={effect.diff} /> : <Arguments value={request.arguments} />}
+          {effect.diff ? (
+            <DiffView lines={closeUp(diffLines(effect.diff))} />
+          ) : (
+            <Arguments value={request.arguments} />
+          )}
         </>
       );
     case 'read':
