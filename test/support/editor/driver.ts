@@ -1,5 +1,4 @@
 import type { Page } from 'playwright-core';
-import { vi } from 'vitest';
 import { inCache } from '../../../scripts/paths.ts';
 
 /** Long enough for a window to open on a small, busy machine. */
@@ -30,16 +29,19 @@ export function drive(page: Page) {
   /** A list is filled once for each query, so it is asked again until a late command or file shows up. */
   async function quickOpen(query: string, label: string) {
     const soon = { timeout: 4000 };
-    await vi.waitFor(
-      async () => {
+    const deadline = Date.now() + PATIENCE_MS;
+    for (;;) {
+      try {
         // Keys go astray while a webview or a terminal has the focus.
         await page.locator('.part.statusbar').focus();
         await page.keyboard.press('F1');
         await box.fill(query, soon);
         await rows.filter({ hasText: label }).first().waitFor(soon);
-      },
-      { timeout: PATIENCE_MS },
-    );
+        break;
+      } catch (error) {
+        if (Date.now() > deadline) throw error;
+      }
+    }
     await pick(label);
   }
 
