@@ -189,7 +189,9 @@ test('status and tools fetch anew, and status gives each server its true state',
   });
   expect((await berth('tools')).stdout).toMatch(/good\.echo +mcp/);
   const { stdout } = await berth('status');
-  expect(stdout).toMatch(/good \(user\): connected\n.*\n.*mcp\.json:3\n +9 tools · ~\d+ tokens/);
+  expect(stdout).toMatch(
+    /good \(user\): connected\n.*\n.*mcp\.json:3\n +access: full access\n +9 tools · ~\d+ tokens/,
+  );
   expect(stdout).toMatch(/dead \(user\): failed\n[^]*out of cheese/);
   expect(stdout).not.toContain('hunter2');
 

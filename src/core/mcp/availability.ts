@@ -9,9 +9,9 @@ export function mayOffer({ allowlist, blocklist }: ToolLists, server: string): b
   return !blocklist?.includes(server) && (allowlist?.some((entry) => refersTo(entry, server)) ?? true);
 }
 
-/** One that was never approved has no effect, whatever its entry says. */
-export function failsPrompts({ isRequired, approval }: Candidate): boolean {
-  return isRequired && approval !== 'never';
+/** A project's server has no such effect before trust and a first approval. */
+export function failsPrompts({ isRequired, disabled, scope, approval }: Candidate): boolean {
+  return isRequired && !disabled && (scope === 'user' || approval === 'granted' || approval === 'changed');
 }
 
 /**
@@ -21,8 +21,7 @@ export function failsPrompts({ isRequired, approval }: Candidate): boolean {
 export function countedOn(candidates: readonly Candidate[], lists: ToolLists): Candidate[] {
   const running = new Set(candidates.flatMap(({ name, standing }) => (standing === 'runs' ? name : [])));
   const isMissed = (server: Candidate): boolean =>
-    !running.has(server.name) &&
-    (server.standing === 'invalid' || (server.standing === 'waiting-approval' && failsPrompts(server)));
+    !running.has(server.name) && (server.standing === 'invalid' || failsPrompts(server));
   return candidates.filter(
     (server) => mayOffer(lists, server.name) && (server.standing === 'runs' || isMissed(server)),
   );

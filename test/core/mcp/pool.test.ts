@@ -125,6 +125,19 @@ describe('catalogs', () => {
     },
   );
 
+  test('a prompt waits for a server that it must have, although an earlier wait for it ran out', async () => {
+    const servers = { a: fixtureServer({}, { unavailability: 'fail' }).entry };
+    const { mcp, names } = await openServers({ servers, timeLimits: { settleOnRequest: 0, settle: 25_000 } });
+    await mcp.fetchAnew();
+    await mcp.ready();
+    expect(names()).toContain('a.echo');
+  });
+
+  test("the user's own server fails prompts while it waits for the folder's trust", async () => {
+    const servers = { a: { command: '${workspaceFolder}/server', unavailability: 'fail' } };
+    await expect(readyServers({ servers, trusted: false })).rejects.toThrow('which is not trusted');
+  });
+
   test('a blocklist silences the outage only of a server that it blocks whole', async () => {
     const servers = { a: { command: 'no-such-a' }, b: { command: 'no-such-b' } };
     const { mcp } = await readyServers({ servers, settings: { mcpTools: { blocklist: ['a.echo', 'b'] } } });
