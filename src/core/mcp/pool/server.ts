@@ -64,12 +64,11 @@ export class PooledServer {
     const { link, record } = this;
     const { catalogAge, grudge, settle, settleAfterTrouble, settleOnRequest } = this.options.timeLimits;
     if (urgency === 'requested') return this.fetchWithin(settleOnRequest);
-    if (this.fetching) return;
 
     const isStale = Math.abs(Date.now() - record.fetchedAt) > catalogAge;
     if (urgency === 'needed') {
       if (isStale || link.failures > 0) this.fetchWithin(settle);
-    } else if (isStale && Date.now() >= link.retryAt) {
+    } else if (isStale && !this.fetching && Date.now() >= link.retryAt) {
       const isTroubled = link.failures > 0 || Date.now() - record.hungAt < grudge;
       this.fetchWithin(isTroubled ? settleAfterTrouble : settle, !isTroubled);
     }
