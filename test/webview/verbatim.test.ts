@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { spelledOut } from '../../src/core/system/text.ts';
-import { diffLines } from '../../src/webview/verbatim.ts';
+import { closeUp, diffLines } from '../../src/webview/verbatim.ts';
 
 test.each([
   ['ls\r\nrm', 'ls\\u000d\nrm'],
