@@ -49,7 +49,7 @@ test('Restricted Mode allows neither Develop nor Install', async () => {
   await editor.runCommand('Notifications: Clear All Notifications');
   await editor.trustFolder();
   await press('Approve');
-  await editor.runCommand('Berth: Focus on Extensions View');
+  await editor.showView('Extensions');
   await editor.treeItem(/fence.*running/).waitFor();
 });
 

@@ -47,7 +47,7 @@ test('Claude Code is chosen in Select Model, and edits a file once that is appro
   expect(claude.requests[0].model).toContain('sonnet');
   await editor.chat().getByText('Claude Code · sonnet').waitFor();
 
-  await editor.runCommand('Berth: Focus on Extensions View');
+  await editor.showView('Extensions');
   await editor.treeItem('trim').click();
   await editor.treeItem('inactive on Claude Code').waitFor();
   await editor.screenshot('claude-engine');

@@ -130,7 +130,7 @@ describe('in a project', () => {
     expect(asker.received()).toEqual([]);
 
     await editor.runCommand('View: Toggle Panel Visibility');
-    await editor.runCommand('Berth: Focus on Extensions View');
+    await editor.showView('Extensions');
     await expectRow('asker').toContain('running');
   });
 
@@ -333,7 +333,7 @@ describe('in a project', () => {
 test('with no folder, the view explains itself, and an extension can run and store', async () => {
   editor = await openEditor();
   onTestFinished(editor.close);
-  await editor.runCommand('Berth: Focus on Extensions View');
+  await editor.showView('Extensions');
   await editor.page.getByText('Agent extensions give the agent').waitFor();
   await editor.screenshot('no-folder');
 
@@ -368,7 +368,7 @@ test('with two folders, one prompt covers both, shows the files, and approves on
   await editor.screenshot('two-folders-files');
   await editor.quickInput.getByRole('button', { name: 'OK' }).click();
 
-  await editor.runCommand('Berth: Focus on Extensions View');
+  await editor.showView('Extensions');
   await expectRow('wanted').toContain('running');
   await expectRow('Project settings').toContain('in use');
   await expectRow('doubtful').toContain('waiting for approval');

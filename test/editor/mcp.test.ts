@@ -41,7 +41,7 @@ async function chooseFromMenu(row, item) {
 
 beforeAll(async () => {
   editor = await openEditor({ folder, settings: { 'window.menuStyle': 'custom' } });
-  await editor.runCommand('Berth: Focus on MCP Servers View');
+  await editor.showView('MCP Servers');
 });
 afterAll(() => editor?.close());
 

@@ -30,7 +30,7 @@ test('the prompt and the views say what access each has, and full access takes a
     await editor.notification(`peeker.peek: ${answer}`).waitFor();
   };
 
-  await editor.runCommand('Berth: Focus on Extensions View');
+  await editor.showView('Extensions');
   await editor.clickNotification('Waiting for your approval', 'Review');
   await expect.poll(() => editor.dialog.innerText(), SOON).toContain('sandboxed, network: only localhost:1');
   await editor.screenshot('sandbox-prompt');

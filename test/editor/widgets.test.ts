@@ -119,8 +119,6 @@ test("signs in to an extension's provider, and sends it that extension's prompt 
 });
 
 test('draws every kind of block, and keeps text as text', async () => {
-  for (const view of ['Subagents', 'Extensions', 'MCP Servers'])
-    await editor.page.getByRole('button', { name: `${view} Section`, expanded: true }).press('Enter');
   await send('/release.report ');
   await log().locator('strong', { hasText: '1.4.0' }).waitFor();
   expect(await log().getByRole('definition').first().innerText()).toBe('<b>main</b>');

@@ -64,6 +64,15 @@ export function drive(page: Page) {
     /** `title` as the palette shows it, such as `Berth: Open Chat`. */
     runCommand: (title: string) => quickOpen(`>${title}`, title),
 
+    /** Opens one of Berth's trees and collapses the chat, since a tree has only the rows that are in sight. */
+    async showView(name: string) {
+      const title = `Berth: Focus on ${name} View`;
+      await quickOpen(`>${title}`, title);
+      await page.getByRole('button', { name: `${name} Section`, expanded: true }).waitFor();
+      const chat = page.getByRole('button', { name: 'Chat Section', expanded: true });
+      if (await chat.isVisible()) await chat.press('Enter');
+    },
+
     /** Fills in the open input box or quick pick, and presses Enter unless `submit` is false. */
     async type(text: string, { submit = true } = {}) {
       await box.fill(text);
