@@ -9,8 +9,8 @@ export type Access = Confinement | 'full';
 export const FULL_ACCESS = 'Full access: it runs as you, with all your files and the network.';
 
 const SANDBOXED =
-  'Sandboxed: it can read and change this workspace, but not change .git, .berth or editor settings, ' +
-  'and cannot see the rest of your home folder, such as ~/.ssh.';
+  'Sandboxed: it can read and change this workspace, any .env or key in it included, but not change .git, ' +
+  '.berth or editor settings, and cannot see the rest of your home folder, such as ~/.ssh.';
 
 function describeNetwork({ allowDomains }: Confinement): string {
   return allowDomains.length > 0 ? `network: only ${allowDomains.join(', ')}` : 'no network';

@@ -1,9 +1,10 @@
 // The only user of @anthropic-ai/sandbox-runtime, and a program of its own: the library has one policy for a
 // process, reads its working folder, handles its signals and starts a relay that would outlive a killed host.
-// It prints the shell line that enters the sandbox, and stays on as the proxy if any host is allowed.
+// It answers each request with the shell line that enters the sandbox, and is the proxy if any host is allowed,
+// so all the requests to one process must name the same hosts.
 import { SandboxManager, type SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
 import { existsSync } from 'node:fs';
-import { json } from 'node:stream/consumers';
+import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import type { Policy } from './policy.ts';
 
@@ -20,6 +21,8 @@ const SECCOMP = fileURLToPath(new URL(`../vendor/seccomp/${process.arch}/apply-s
 
 /** The library would let every sandbox share Claude Code's temporary files. */
 const SHARED_TEMPORARY = ['/tmp/claude', '/private/tmp/claude'];
+
+let proxy: Promise<void> | undefined;
 
 async function wrap({ policy, command, ripgrep }: WrapRequest): Promise<string> {
   // Without it the library would carry on, and leave every Unix socket within reach.
@@ -41,13 +44,15 @@ async function wrap({ policy, command, ripgrep }: WrapRequest): Promise<string> 
     ripgrep: { command: ripgrep },
     seccomp: { applyPath: SECCOMP },
   };
-  if (needsProxy) await SandboxManager.initialize(config);
-  else SandboxManager.updateConfig(config);
+  if (needsProxy) await (proxy ??= SandboxManager.initialize(config));
+  SandboxManager.updateConfig(config);
   return SandboxManager.wrapWithSandbox(command);
 }
 
-const reply: WrapReply = await wrap((await json(process.stdin)) as WrapRequest).then(
-  (line) => ({ line }),
-  (error: unknown) => ({ error: error instanceof Error ? error.message : String(error) }),
-);
-process.stdout.write(`${JSON.stringify(reply)}\n`);
+for await (const request of createInterface({ input: process.stdin })) {
+  const reply: WrapReply = await wrap(JSON.parse(request) as WrapRequest).then(
+    (line) => ({ line }),
+    (error: unknown) => ({ error: error instanceof Error ? error.message : String(error) }),
+  );
+  process.stdout.write(`${JSON.stringify(reply)}\n`);
+}

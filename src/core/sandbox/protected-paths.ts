@@ -1,14 +1,12 @@
 // On Linux a path is protected by mounting over it, so it has to exist, and has to stay the same file.
 import { once } from 'node:events';
 import { lstatSync, watch } from 'node:fs';
-import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { type Environment, startChild } from '../system/child.ts';
 import { oneLine } from '../system/text.ts';
 import { PROTECTED_NAMES } from '../tools/permissions/sensitive-paths.ts';
 
-const STICKY = 0o1000;
 const SEARCH_DEPTH = 6;
 
 // A missing name gets an empty folder, which git does not list, marked by the sticky bit. Every sandbox in the
@@ -75,19 +73,21 @@ function watchNames(folder: string, lost: (path: string) => void): () => void {
   return () => watcher.close();
 }
 
-/** Whether this is only a folder that a sandbox put in the place of a missing file. */
-export async function isPlaceholder(path: string): Promise<boolean> {
-  const stats = await stat(path).catch(() => undefined);
-  return stats !== undefined && stats.isDirectory() && (stats.mode & STICKY) !== 0;
+const searches = new Map<string, Promise<string[]>>();
+
+/** The protected paths below the top of `folder`, such as a submodule's `.git`. Starts that overlap share a search. */
+export function nestedProtectedPaths(folder: string, ripgrep: string): Promise<string[]> {
+  const search = searches.get(folder) ?? searchBelow(folder, ripgrep).finally(() => searches.delete(folder));
+  searches.set(folder, search);
+  return search;
 }
 
-/** The protected paths below the top of `folder`, such as a submodule's `.git`. */
-export async function nestedProtectedPaths(folder: string, ripgrep: string): Promise<string[]> {
+async function searchBelow(folder: string, ripgrep: string): Promise<string[]> {
   const names = `{${PROTECTED_NAMES.join(',')}}`;
   const globs = [`*/**/${names}`, `*/**/${names}/**`, `!/${names}`, '!node_modules', '!**/.git/*/'];
   const flags = ['--files', '--null', '--hidden', '--no-ignore', '--no-config', '--no-messages'];
   const args = [...flags, `--max-depth=${SEARCH_DEPTH}`, ...globs.map((glob) => `--glob=${glob}`)];
-  const search = await startChild({ command: ripgrep, args, cwd: folder, env: {} });
+  const search = await startChild({ command: ripgrep, args, cwd: folder, env: {}, strays: 'own' });
   const paths = (await text(search.stdout)).split('\0').flatMap((file) => {
     const route = file.split('/');
     const depth = route.findIndex((name) => PROTECTED_NAMES.includes(name));

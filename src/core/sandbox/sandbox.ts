@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { type Child, type ChildSpec, type Environment, startChild } from '../system/child.ts';
+import { safeErrorText } from '../system/errors.ts';
 import { makePrivateFolder } from '../system/files.ts';
 import type { Workspace } from '../workspace.ts';
 import type { Access } from './access.ts';
@@ -31,7 +32,7 @@ export type Start = (spec: ProgramSpec) => Promise<Child>;
 /** Starts programs with the access that they were given. What builds a sandbox is loaded on first use. */
 export class Sandbox {
   private readonly options: SandboxOptions;
-  private isAvailable = false;
+  private trial: Promise<string | undefined> | undefined;
 
   constructor(options: SandboxOptions) {
     this.options = options;
@@ -49,15 +50,13 @@ export class Sandbox {
   }
 
   /** Why no sandbox can be had, if none can. */
-  async obstacle(): Promise<string | undefined> {
-    if (this.isAvailable) return undefined;
-    const [{ findObstacle }, { trustedPath }] = await Promise.all([
-      import('./obstacle.ts'),
-      import('./start.ts'),
-    ]);
-    const obstacle = await findObstacle((await trustedPath(this.options)).join(delimiter));
-    this.isAvailable = obstacle === undefined;
-    return obstacle;
+  obstacle(): Promise<string | undefined> {
+    this.trial ??= this.findObstacle().then((obstacle) => {
+      // The user may be about to install what is missing.
+      if (obstacle) this.trial = undefined;
+      return obstacle;
+    });
+    return this.trial;
   }
 
   /** Rejects, rather than start it with more access than this. */
@@ -71,5 +70,10 @@ export class Sandbox {
     if (obstacle) throw new Error(`no sandbox can be had: ${obstacle}. ${occupant.alternative}`);
     const { startConfined } = await import('./start.ts');
     return startConfined(spec, { ...occupant, ...access }, this.options);
+  }
+
+  private async findObstacle(): Promise<string | undefined> {
+    const { findObstacle, trustedPath } = await import('./obstacle.ts');
+    return findObstacle(await trustedPath(this.options)).catch(safeErrorText);
   }
 }

@@ -4,19 +4,14 @@ import { type Child, type ChildSpec, type Environment, startChild } from '../sys
 import { makePrivateFolder } from '../system/files.ts';
 import type { Confinement } from './access.ts';
 import { ENTRY, entryScript, PROXY_VARIABLE, signalProgram } from './inside.ts';
-import { isUnder, type Policy, policyFor } from './policy.ts';
+import { trustedPath } from './obstacle.ts';
+import { type Policy, policyFor } from './policy.ts';
 import { holdProtectedNames, nestedProtectedPaths } from './protected-paths.ts';
 import type { Occupant, ProgramSpec, SandboxOptions } from './sandbox.ts';
 import { programPaths, resolved, toolchainPaths } from './toolchains.ts';
 import { ADAPTER, wrap } from './wrap.ts';
 
 const IS_LINUX = process.platform === 'linux';
-
-/** Where the tools that build a sandbox are looked for: nowhere that a sandboxed program can write. */
-export async function trustedPath({ env, workspace }: SandboxOptions): Promise<string[]> {
-  const path = await Promise.all((env.PATH ?? '').split(delimiter).filter(isAbsolute).map(resolved));
-  return path.filter((folder) => !isUnder(workspace.folders, folder));
-}
 
 export async function startConfined(
   spec: ProgramSpec,

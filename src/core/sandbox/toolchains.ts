@@ -1,6 +1,8 @@
 // Interpreters often live in the home folder, which a sandbox hides. These are the parts of it that they need.
 import { open, readlink, realpath } from 'node:fs/promises';
-import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, join } from 'node:path';
+import which from 'which';
+import { isInside } from '../system/files.ts';
 
 /** Not the whole prefix: `~/.local/bin` has the keyring for a neighbour, and `~/.cargo/bin` a token. */
 const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'pyvenv.cfg'];
@@ -14,36 +16,43 @@ const MANAGED = [
 const MAX_HOPS = 12;
 
 /** What the programs on the user's PATH need, and Berth's own Node. */
-export function toolchainPaths(path: readonly string[], userHome: string): Promise<string[]> {
-  return existing([
-    ...[...path, dirname(process.execPath)].flatMap((folder) => [folder, ...installationOf(folder)]),
-    ...MANAGED.map((route) => join(userHome, route)),
-  ]);
+export async function toolchainPaths(path: readonly string[], userHome: string): Promise<string[]> {
+  const folders = [...path, dirname(process.execPath)];
+  const installations = await Promise.all(folders.map(installationOf));
+  return existing([...folders, ...installations.flat(), ...MANAGED.map((route) => join(userHome, route))]);
 }
 
-/** What one program needs, following its links and `#!` lines. */
+/**
+ * What one program needs, following its links and `#!` lines. A project writes those, so they count only
+ * as far as they lead to programs.
+ */
 export async function programPaths(command: string): Promise<string[]> {
   const paths: string[] = [];
   let file: string | undefined = command;
-  for (let hop = 0; file && hop < MAX_HOPS; hop++) {
+  for (let hop = 0; file && hop < MAX_HOPS && (await which(file, { nothrow: true })); hop++) {
     const folder: string = await resolved(dirname(file));
-    paths.push(file, ...installationOf(folder));
+    paths.push(file, ...(await installationOf(folder)));
     const target: string | undefined = await readlink(file).catch(() => undefined);
-    file = target ? resolve(folder, target) : await interpreterOf(file).catch(() => undefined);
+    if (target === undefined) file = await interpreterOf(file).catch(() => undefined);
+    // Not `join`, which reads `..` after a link otherwise than the system does.
+    else file = isAbsolute(target) ? target : `${folder}/${target}`;
   }
   return existing(paths);
 }
 
-function installationOf(folder: string): string[] {
+async function installationOf(folder: string): Promise<string[]> {
   const prefix = dirname(folder);
   if (basename(folder) === 'shims') return [prefix];
-  return basename(folder) === 'bin' ? [folder, ...BESIDE_BIN.map((name) => join(prefix, name))] : [];
+  if (basename(folder) !== 'bin') return [];
+  const beside = await existing(BESIDE_BIN.map((name) => join(prefix, name)));
+  // A project's `lib` can be a link to anywhere.
+  return [folder, ...beside.filter((path) => isInside(prefix, path))];
 }
 
 async function interpreterOf(script: string): Promise<string | undefined> {
   const file = await open(script);
   const { buffer } = await file.read(Buffer.alloc(256), 0, 256, 0).finally(() => file.close());
-  const interpreter = /^#!\s*([^\s\0]+)/.exec(buffer.toString())?.[1];
+  const interpreter = /^#![ \t]*([^ \t\n\0]+)/.exec(buffer.toString())?.[1];
   return interpreter && isAbsolute(interpreter) ? interpreter : undefined;
 }
 

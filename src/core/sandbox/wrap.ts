@@ -1,9 +1,11 @@
-import { mkdtemp, realpath, rm } from 'node:fs/promises';
+import { mkdtemp, realpath } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { describeExit, type Environment, startChild } from '../system/child.ts';
+import { SerialQueue } from '../system/queue.ts';
+import { removeOnExit } from '../system/reaper.ts';
 import { oneLine } from '../system/text.ts';
 import type { WrapReply, WrapRequest } from './adapter.ts';
 
@@ -13,36 +15,71 @@ export const ADAPTER = fileURLToPath(new URL(`adapter${extname(import.meta.url)}
 export interface Wrapped {
   /** Runs the command in the sandbox. */
   line: string;
-  /** Ends the proxy, if there is one. */
+  /** To be called once, when the command has ended. */
   release(): Promise<void>;
 }
 
+interface Adapter {
+  ask(request: WrapRequest): Promise<string>;
+  end(): Promise<unknown>;
+}
+
+/** Loading the library is most of what a start costs, so sandboxes with the same hosts share an adapter. */
+const running = new Map<string, { adapter: Promise<Adapter>; users: number }>();
+
 export async function wrap(request: WrapRequest, env: Environment): Promise<Wrapped> {
+  const key = JSON.stringify([request.policy.allowDomains.toSorted(), env]);
+  const forget = (): void => {
+    if (running.get(key) === shared) running.delete(key);
+  };
+  const shared = running.get(key) ?? { adapter: startAdapter(env, forget), users: 0 };
+  running.set(key, shared);
+  shared.users++;
+  const release = async (): Promise<void> => {
+    if (--shared.users > 0) return;
+    forget();
+    await shared.adapter.then((adapter) => adapter.end()).catch(() => undefined);
+  };
+  try {
+    return { line: await (await shared.adapter).ask(request), release };
+  } catch (error) {
+    await release();
+    throw error;
+  }
+}
+
+async function startAdapter(env: Environment, ended: () => void): Promise<Adapter> {
   // Not TMPDIR, which may be too long for the path of a socket.
   const scratch = await realpath(await mkdtemp('/tmp/berth-sandbox-'));
-  const removeScratch = (): Promise<void> => rm(scratch, { recursive: true, force: true });
-  const adapter = await startChild({
+  const removeScratch = removeOnExit(scratch);
+  const child = await startChild({
     command: process.execPath,
     args: [ADAPTER],
     cwd: scratch,
     env: { ...env, TMPDIR: scratch, ELECTRON_RUN_AS_NODE: '1' },
-  }).catch((error: unknown) => removeScratch().then(() => Promise.reject(error)));
-  const gone = adapter.exited.then(removeScratch).catch(() => undefined);
-  const release = (): Promise<void> => {
-    adapter.kill();
-    return gone;
-  };
+  }).catch((error: unknown) => {
+    removeScratch();
+    throw error;
+  });
+  const gone = child.exited.finally(ended).finally(removeScratch);
+  const errors = text(child.stderr).catch(() => '');
+  const replies = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  const turns = new SerialQueue();
 
-  const errors = text(adapter.stderr).catch(() => '');
-  adapter.stdin.end(JSON.stringify(request));
-  for await (const line of createInterface({ input: adapter.stdout })) {
-    const reply = JSON.parse(line) as WrapReply;
-    if ('line' in reply) return { line: reply.line, release };
-    await release();
-    throw new Error(`the sandbox could not be set up: ${reply.error}`);
-  }
-  await gone;
-  throw new Error(
-    `the sandbox's set-up ${describeExit(await adapter.exited)}: ${oneLine(await errors, 500)}`,
-  );
+  const exchange = async (request: WrapRequest): Promise<string> => {
+    child.stdin.write(`${JSON.stringify(request)}\n`);
+    const next = await replies.next();
+    if (next.done)
+      throw new Error(`the sandbox's set-up ${describeExit(await gone)}: ${oneLine(await errors, 500)}`);
+    const reply = JSON.parse(next.value) as WrapReply;
+    if ('error' in reply) throw new Error(`the sandbox could not be set up: ${reply.error}`);
+    return reply.line;
+  };
+  return {
+    ask: (request) => turns.run(() => exchange(request)),
+    end() {
+      child.kill();
+      return gone;
+    },
+  };
 }

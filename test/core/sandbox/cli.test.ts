@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, rmdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, readlinkSync, rmdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -145,22 +145,41 @@ test('a killed host leaves no process and no placeholder', SLOW, async () => {
   const family = new Set([child.pid]);
   for (const pid of family) for (const row of processes()) if (row.parent === pid) family.add(row.pid);
   expect(family.size).toBeGreaterThan(5);
+  const scratch = [...family].map(workingFolder).find((path) => path.includes('/berth-sandbox-'))!;
+  expect(existsSync(scratch)).toBe(true);
 
   child.kill('SIGKILL');
   await expect.poll(() => processes().filter(({ pid }) => family.has(pid)), { timeout: 20_000 }).toEqual([]);
   expect(readdirSync(folder).sort()).toEqual(['.a-frames', '.berth', 'up']);
+  await expect.poll(() => existsSync(scratch), { timeout: 20_000 }).toBe(false);
 });
 
-test('an extension whose protection was removed is restarted with it in place', SLOW, async () => {
-  const { runtime } = await openDesk({ extensions: { a: { manifest: { sandbox: {} } } } });
-  const states = new Set<string | undefined>();
-  runtime.onChange(() => states.add(runtime.extensions.find('a')?.state));
-  const placeholder = join(runtime.workspace.cwd, '.vscode');
-  rmdirSync(placeholder);
-  await expect.poll(() => states, { timeout: 60_000 }).toContain('restarting');
-  await expect.poll(() => runtime.extensions.find('a')?.state, { timeout: 60_000 }).toBe('running');
-  expect(existsSync(placeholder)).toBe(true);
-});
+test(
+  'an extension whose protection is removed, however often, is restarted with it in place',
+  SLOW,
+  async () => {
+    const { runtime } = await openDesk({ extensions: { a: { manifest: { sandbox: {} } } } });
+    const states = new Set<string | undefined>();
+    runtime.onChange(() => states.add(runtime.extensions.find('a')?.state));
+    const placeholder = join(runtime.workspace.cwd, '.vscode');
+    // Once more than it may crash.
+    for (let round = 0; round < 4; round++) {
+      states.clear();
+      rmdirSync(placeholder);
+      await expect.poll(() => states, { timeout: 20_000 }).toContain('restarting');
+      await expect.poll(() => runtime.extensions.find('a')?.state, { timeout: 60_000 }).toBe('running');
+      expect(existsSync(placeholder)).toBe(true);
+    }
+  },
+);
+
+function workingFolder(pid?: number) {
+  try {
+    return readlinkSync(`/proc/${pid}/cwd`);
+  } catch {
+    return '';
+  }
+}
 
 function processes() {
   const rows = execFileSync('ps', ['-A', '-o', 'pid=,ppid=,stat='], { encoding: 'utf8' });

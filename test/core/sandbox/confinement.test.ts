@@ -148,3 +148,17 @@ test('without bubblewrap nothing starts', async () => {
   );
   expect(readdirSync(folder)).toEqual([]);
 });
+
+test('sandboxes that share an adapter each get their own files, and keep the proxy when one ends', async () => {
+  const port = await listening({ host: '127.0.0.1', port: 0 });
+  const options = { allowDomains: [`127.0.0.1:${port}`] };
+  const [a, b] = [place({ mine: '' }), place({ mine: '' })];
+  const fetch = `python3 -c '${FETCH}' http://127.0.0.1:${port}`;
+  const first = await a.start('/bin/sh', ['-c', `echo up; read _; ${fetch}`], options);
+  await once(first.stdout, 'data');
+  const allowed = [fetch, `cat "${b.folder}/mine"`];
+  const refused = [`cat "${a.folder}/mine"`, `ls "${a.dataFolder}"`];
+  expect(await b.succeeding([...allowed, ...refused], options)).toEqual(allowed);
+  first.stdin.write('\n');
+  expect(await first.exited).toMatchObject({ code: 0 });
+});

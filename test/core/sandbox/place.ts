@@ -7,8 +7,11 @@ import { Sandbox } from '../../../src/core/sandbox/sandbox.ts';
 import { scratchFolder, writeFiles } from '../../support/scratch.ts';
 
 /** A workspace and a Berth home inside the scratch home folder, and a way to run programs sandboxed there. */
-export function place(files: Record<string, string> = {}, path = process.env.PATH) {
-  const folder = scratchFolder(files);
+export function place(
+  files: Record<string, string> = {},
+  path = process.env.PATH,
+  folder = scratchFolder(files),
+) {
   const home = scratchFolder({ 'config.json': 'decoy', 'extensions/mine/main.txt': 'own file' });
   const ownFolder = join(home, 'extensions', 'mine');
   const workspace = { cwd: folder, folders: [folder] };

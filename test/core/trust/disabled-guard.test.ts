@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { cli } from '../../support/cli.ts';
@@ -24,3 +24,17 @@ test(
     expect((await echo()).code).toBe(0);
   },
 );
+
+test('the user is told, once, each time that an approved guard is removed', { timeout: 90_000 }, async () => {
+  const { berth, projectExtensions } = cli();
+  const told = async () => (await berth('call', 'ls')).stderr.includes('The guard guard was removed');
+  const { dir } = writeExtension(projectExtensions, 'guard', { hooks: { tool_call: () => undefined } });
+  const [manifest, away] = [join(dir, 'extension.toml'), join(projectExtensions, 'away')];
+  await berth('trust');
+  for (let round = 0; round < 2; round++) {
+    expect(await told()).toBe(false);
+    renameSync(manifest, away);
+    expect([await told(), await told()]).toEqual([true, false]);
+    renameSync(away, manifest);
+  }
+});

@@ -10,6 +10,8 @@ const preferenceSchema = z.object({
   disabled: z.boolean(),
   /** The fail-closed hooks that it had when it last worked. */
   guardHooks: z.array(z.enum(GUARD_HOOKS)),
+  /** The user has been told that its manifest is gone. */
+  missed: z.boolean().optional(),
 });
 
 export type Preference = z.infer<typeof preferenceSchema>;
@@ -27,6 +29,14 @@ export class Preferences {
   async read(): Promise<(dir: string) => Preference> {
     const all = await this.file.read();
     return (dir) => preferenceFor(all, dir);
+  }
+
+  all(): Promise<Preference[]> {
+    return this.file.read();
+  }
+
+  setMissed(dir: string, missed: boolean): Promise<void> {
+    return this.change(dir, { missed });
   }
 
   setDisabled(dir: string, disabled: boolean): Promise<void> {

@@ -13,6 +13,7 @@ import type { ExtensionStatus } from '../status.ts';
 import { accessOf, occupantOf } from './access.ts';
 import { type ExtensionEntry, toEntry } from './entry.ts';
 import type { Preferences } from './preferences.ts';
+import { reportRemovedGuards } from './removed-guards.ts';
 import { holderOfName, isAbsentGuard, standingOf } from './standing.ts';
 import { type Candidate, type Location, survey, withApproval } from './survey.ts';
 
@@ -24,8 +25,7 @@ export interface RosterOptions {
   locations(): Location[];
   isTrusted(): boolean;
   loadHost(extensions: DiscoveredExtension[]): Promise<ExtensionHost>;
-  /** Takes work that nobody waits for, and reports its failure. */
-  inBackground(work: Promise<unknown>): void;
+  warn: (message: string) => void;
 }
 
 /** Every extension on disk, and the host that runs those that may. */
@@ -66,8 +66,11 @@ export class ExtensionRoster {
   /** Looks at the disk again. Once `start` has been called, what runs follows what is found. */
   async refresh(): Promise<void> {
     await this.surveys.run(async () => {
-      const context = { ...this.approvalContext(), preferenceOf: await this.options.preferences.read() };
-      this.candidates = await survey(this.options.locations(), context);
+      const { preferences, warn } = this.options;
+      const context = { ...this.approvalContext(), preferenceOf: await preferences.read() };
+      const locations = this.options.locations();
+      this.candidates = await survey(locations, context);
+      if (context.trusted) await reportRemovedGuards(locations, this.candidates, preferences, warn);
       this.forgetStopped();
       await this.rememberGuards();
     });
@@ -107,7 +110,7 @@ export class ExtensionRoster {
     if (!candidate) return;
     this.statuses.set(status.name, status);
     this.changed.emit();
-    this.options.inBackground(this.surveys.run(() => this.remember(candidate, status)));
+    this.inBackground(this.surveys.run(() => this.remember(candidate, status)));
   }
 
   async close(): Promise<void> {
@@ -173,7 +176,7 @@ export class ExtensionRoster {
       now.revision !== candidate.revision ||
       now.fullAccess !== candidate.fullAccess
     ) {
-      this.options.inBackground(this.refresh());
+      this.inBackground(this.refresh());
       throw new Error('its files changed after you approved it');
     }
     this.activity.set(candidate.dir, 'starting');
@@ -196,6 +199,10 @@ export class ExtensionRoster {
     await Promise.allSettled(
       guards.map(({ dir, guardHooks }) => preferences.rememberGuardHooks(dir, guardHooks)),
     );
+  }
+
+  private inBackground(work: Promise<unknown>): void {
+    work.catch((error: unknown) => this.options.warn(safeErrorText(error)));
   }
 
   private recheck(candidate: Candidate): Promise<Candidate> {

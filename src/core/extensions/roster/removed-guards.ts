@@ -1,0 +1,24 @@
+import { basename, dirname } from 'node:path';
+import { oneLine } from '../../system/text.ts';
+import type { Preferences } from './preferences.ts';
+import type { Candidate, Location } from './survey.ts';
+
+/** A pull or a checkout can remove a project's guard. The user is told once, and again if it comes and goes. */
+export async function reportRemovedGuards(
+  locations: readonly Location[],
+  found: readonly Candidate[],
+  preferences: Preferences,
+  warn: (message: string) => void,
+): Promise<void> {
+  for (const { dir, disabled, guardHooks, missed = false } of await preferences.all()) {
+    const isProjects = locations.some(({ path, folder }) => folder !== undefined && path === dirname(dir));
+    const isGone = !found.some((candidate) => candidate.dir === dir);
+    if (!isProjects || disabled || guardHooks.length === 0 || isGone === missed) continue;
+    if (isGone)
+      warn(
+        `The guard ${oneLine(basename(dir))} was removed from this project, so it no longer checks calls.`,
+      );
+    // If this cannot be stored, the user is only told again.
+    await preferences.setMissed(dir, isGone).catch(() => undefined);
+  }
+}
