@@ -38,7 +38,6 @@ import { taskTool } from './subagents/task-tool.ts';
 import { SessionStore } from './sessions/store.ts';
 import type { Environment } from './system/child.ts';
 import { Emitter } from './system/emitter.ts';
-import { safeErrorText } from './system/errors.ts';
 import { SerialQueue } from './system/queue.ts';
 import { withoutRepeats } from './system/throttle.ts';
 import { builtinTools } from './tools/builtin/index.ts';
@@ -134,7 +133,6 @@ export class Runtime {
     });
     this.engine = engineByModel(this.models, env);
     this.sandbox = new Sandbox({ home: this.home, workspace, env, ripgrep });
-    const warnOnce = withoutRepeats(frontend.warn);
     this.extensions = new ExtensionRoster({
       sandbox: this.sandbox,
       config: this.config,
@@ -143,7 +141,7 @@ export class Runtime {
       locations: () => this.extensionLocations,
       isTrusted: () => this.trusted,
       loadHost: (extensions) => this.loadHost(extensions),
-      inBackground: (work) => void work.catch((error: unknown) => warnOnce(safeErrorText(error))),
+      warn: withoutRepeats(frontend.warn),
     });
     this.providers = new ExtensionProviders(this.extensions, frontend, () => this.models.providerNames());
     this.mcp = new McpServers({

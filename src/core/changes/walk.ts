@@ -1,7 +1,8 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { lstat, readFile, realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { isCheckout } from '../sandbox/placeholder.ts';
 import { isInside } from '../system/files.ts';
 import { entering, type IgnoreFile, isIgnored, parseIgnoreFile } from './ignore-rules.ts';
 import { CHECKPOINT_LIMITS, Uncovered } from './limits.ts';
@@ -60,14 +61,14 @@ async function rulesIn(folder: string, inherited: IgnoreFile[]): Promise<IgnoreF
     const stats = await lstat(file).catch(() => undefined);
     return stats?.isFile() ? [parseIgnoreFile(folder, await readFile(file, 'utf8'))] : [];
   };
-  const outer = existsSync(join(folder, '.git')) ? await read('.git', 'info', 'exclude') : inherited;
+  const outer = isCheckout(folder) ? await read('.git', 'info', 'exclude') : inherited;
   return [...outer, ...(await read('.gitignore'))];
 }
 
 /** The rules of a repository that `root` is a part of. One that ignores `root` itself has no say. */
 async function rulesAbove(root: string): Promise<IgnoreFile[]> {
   const way = [root];
-  for (let folder = root; !existsSync(join(folder, '.git')); way.unshift(folder)) {
+  for (let folder = root; !isCheckout(folder); way.unshift(folder)) {
     if (dirname(folder) === folder) return [];
     folder = dirname(folder);
   }

@@ -34,6 +34,8 @@ export class Connection implements Sender {
   closing = false;
   /** Whether it has ended without being asked to. */
   crashed = false;
+  /** Whether its sandbox ended it, as after a `git checkout`, which is no fault of its own. */
+  evicted = false;
 
   private readonly peer: Peer;
   private readonly events: EventQueue;
@@ -149,6 +151,7 @@ export class Connection implements Sender {
     const exit = await this.child.exited;
     this.heartbeat.stop();
     this.crashed = !this.closing;
+    this.evicted = exit.cause !== undefined;
     const how = this.killedFor ?? (this.closing ? 'it was stopped' : `it ${describeExit(exit)}`);
     const cause = [how, lastWords()].filter(Boolean).join('; its last output was: ');
     this.peer.close(new Error(cause));

@@ -186,7 +186,7 @@ export class Extension {
     const since = performance.now();
     void connection.ended.then((cause) => {
       if (signal.aborted) return;
-      if (performance.now() - since >= this.setting.timeLimits.stable) this.crashes = 0;
+      if (connection.evicted || performance.now() - since >= this.setting.timeLimits.stable) this.crashes = 0;
       this.fail(cause, true, signal);
     });
     this.connection = connection;

@@ -8,7 +8,7 @@ import { type Problem, ProblemError } from '../../config/problem.ts';
 import { type Focus, type Path, valueAt } from '../../config/source.ts';
 import { readUserFile } from '../../config/user-file.ts';
 import { isJsonObject, type JsonObject } from '../../json.ts';
-import { isPlaceholder } from '../../sandbox/protected-paths.ts';
+import { isPlaceholder } from '../../sandbox/placeholder.ts';
 import { didYouMean } from '../../system/suggest.ts';
 import {
   type Input,
@@ -68,7 +68,7 @@ export async function readServerFile(source: ServerFile): Promise<ParsedFile> {
     return parseServerFile(source, (await readUserFile(source.file)) ?? '');
   } catch (error) {
     if (!(error instanceof ProblemError)) throw error;
-    return { declarations: [], problems: (await isPlaceholder(source.file)) ? [] : [error.problem] };
+    return { declarations: [], problems: isPlaceholder(source.file) ? [] : [error.problem] };
   }
 }
 

@@ -1,6 +1,7 @@
 import { access, constants, readFile, stat } from 'node:fs/promises';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY, formatPatch } from 'diff';
 import { inMiB } from '../../limits.ts';
+import { isPlaceholder } from '../../sandbox/placeholder.ts';
 import { errorCode, ignoreMissing } from '../../system/errors.ts';
 import { SerialQueue } from '../../system/queue.ts';
 import type { OpenDocuments } from '../documents.ts';
@@ -52,6 +53,7 @@ export async function prepareChange(
 
 async function takeSnapshot(target: Target, documents: OpenDocuments | undefined): Promise<Snapshot> {
   const { path, shown } = target;
+  if (isPlaceholder(path)) return { saved: undefined, unsaved: undefined };
   const stats = await stat(path).catch((error: unknown) => {
     if (errorCode(error) !== 'ENOTDIR') return ignoreMissing(error);
     throw new Error(`${shown} cannot exist, since one of the folders in its path is a file.`);

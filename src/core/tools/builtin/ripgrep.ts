@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { isPlaceholder } from '../../sandbox/placeholder.ts';
 import { describeExit, startChild } from '../../system/child.ts';
 import { oneLine } from '../../system/text.ts';
 import type { ToolResult } from '../tool.ts';
@@ -86,6 +87,8 @@ async function* records(chunks: AsyncIterable<string>, separator: string): Async
   }
 }
 
+/** Not below a sandbox's empty `.git`, at which ripgrep would stop looking for the real repository's rules. */
 function isInRepository(folder: string): boolean {
+  if (isPlaceholder(join(folder, '.git'))) return false;
   return existsSync(join(folder, '.git')) || (dirname(folder) !== folder && isInRepository(dirname(folder)));
 }

@@ -1,5 +1,6 @@
-import { type FileHandle, mkdir, open, rm, stat } from 'node:fs/promises';
+import { type FileHandle, mkdir, open, rm, rmdir, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { isPlaceholder } from '../../sandbox/placeholder.ts';
 import { errorCode } from '../../system/errors.ts';
 import { replaceFile } from '../../system/files.ts';
 
@@ -10,6 +11,7 @@ const CANNOT_REPLACE = new Set<string | undefined>(['EACCES', 'EPERM', 'EBUSY', 
 export async function saveBytes(path: string, before: Buffer | undefined, after: Buffer): Promise<void> {
   if (!before) {
     await mkdir(dirname(path), { recursive: true });
+    if (isPlaceholder(path)) await rmdir(path);
     return create(path, after);
   }
   // Replacing is safest against a crash, but would part the file from its other names or its owner.
