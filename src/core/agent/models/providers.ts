@@ -13,6 +13,8 @@ export interface KnownProvider {
 /** The provider of the frontend's own models. */
 export const EXTERNAL_PROVIDER = 'vscode';
 
+export const LLAMA_CPP = 'llama.cpp';
+
 export const KNOWN_PROVIDERS: ReadonlyMap<string, KnownProvider> = new Map(
   Object.entries<KnownProvider>({
     anthropic: {
@@ -45,7 +47,7 @@ export const KNOWN_PROVIDERS: ReadonlyMap<string, KnownProvider> = new Map(
       baseUrl: 'http://127.0.0.1:11434/v1',
       keyVariables: [],
     },
-    'llama.cpp': {
+    [LLAMA_CPP]: {
       label: 'llama.cpp',
       api: 'openai-completions',
       baseUrl: 'http://127.0.0.1:8080/v1',
