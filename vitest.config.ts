@@ -20,6 +20,15 @@ export default defineConfig({
       {
         test: {
           ...shared,
+          name: 'live',
+          include: ['test/live/*.test.ts'],
+          globalSetup: ['test/live/global-setup.ts'],
+          testTimeout: 900_000,
+        },
+      },
+      {
+        test: {
+          ...shared,
           name: 'editor',
           include: ['test/editor/**/*.test.ts'],
           globalSetup: ['test/support/editor/global-setup.ts'],

@@ -23,7 +23,8 @@ export type StopReason =
   | 'max_turns'
   | 'spending_cap'
   | 'repeated_denials'
-  | 'repeated_errors';
+  | 'repeated_errors'
+  | 'repeated_calls';
 
 export interface RunResult {
   type: 'result';

@@ -2,6 +2,8 @@ import type { Api, Model } from '@earendil-works/pi-ai';
 import type { ResolvedModel } from '../models/models.ts';
 import type { ListedModel } from '../models/external.ts';
 import type { Endpoint } from '../models/endpoint.ts';
+import { PROGRESS_REPORTS, servedContextWindow } from '../models/llama-cpp.ts';
+import { LLAMA_CPP } from '../models/providers.ts';
 
 const DEFAULT_MAX_TOKENS = 32_000;
 
@@ -52,7 +54,10 @@ export async function piModel(
   if (!('endpoint' in resolved))
     return { ...bare, contextWindow: (await resolved.external.contextWindow?.(resolved.id)) ?? 0 };
 
-  const { provider, api, baseUrl, contextWindow, maxTokens } = resolved.endpoint;
+  const { provider, api, baseUrl, maxTokens } = resolved.endpoint;
+  const contextWindow =
+    resolved.endpoint.contextWindow ??
+    (provider === LLAMA_CPP ? await servedContextWindow(resolved.endpoint, resolved.id) : undefined);
   const listed = (await catalog(provider)).find(({ id }) => id === resolved.id);
   const model = listed
     ? { ...listed, compat: listed.api === api ? listed.compat : undefined }
@@ -71,7 +76,10 @@ export async function piModel(
 function cautiousRequests({ provider, api, maxTokens }: Endpoint): Partial<Model<Api>> {
   const noLimit = { max_tokens: undefined, max_completion_tokens: undefined, max_output_tokens: undefined };
   return {
-    samplingParams: maxTokens === undefined ? noLimit : undefined,
+    samplingParams: {
+      ...(maxTokens === undefined && noLimit),
+      ...(provider === LLAMA_CPP && PROGRESS_REPORTS),
+    },
     compat:
       api === 'openai-completions' && provider !== 'openai'
         ? { supportsStore: false, maxTokensField: 'max_tokens' }

@@ -10,6 +10,7 @@ import type { ToolSpec } from '../../tools/tool.ts';
 import type { Compactor } from '../compactor.ts';
 import { contextForRequest } from '../context-hook.ts';
 import { ContextOverflow, type Engine, type EngineRun, RunFailure } from '../engine.ts';
+import { callAsTextWarning } from '../models/call-as-text.ts';
 import type { Models } from '../models/models.ts';
 import type { ModelRequest } from './attempt.ts';
 import { chooseModel, type Chosen } from './chosen.ts';
@@ -147,6 +148,8 @@ class NativeLoop {
       );
     if (!answer.text.trim() && answer.toolCalls.length === 0)
       throw new RunFailure('error', 'The model gave an empty answer. Send a message to try again.');
+    const warning = calls.length === 0 && callAsTextWarning(answer.text, this.offered);
+    if (warning) run.report({ type: 'notice', level: 'warn', text: warning });
     return calls;
   }
 }

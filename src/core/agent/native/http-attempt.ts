@@ -11,6 +11,7 @@ import { describeStatus, describeUnreachable, networkCause, quoteServer } from '
 import type { ProviderApi } from '../models/providers.ts';
 import { type Attempt, type ModelRequest, screenPayload, Watchdog } from './attempt.ts';
 import { repeatedIdRemover } from './repeated-ids.ts';
+import { withRoomToAnswer } from './small-window.ts';
 import { steadyContent } from './steady-content.ts';
 
 const ADAPTERS: Record<ProviderApi, () => Promise<ProviderStreams>> = {
@@ -41,7 +42,7 @@ export class HttpAttempt {
   async send(): Promise<Attempt> {
     const { run, turn, model, context, reasoning } = this.request;
     const adapter = await ADAPTERS[this.endpoint.api]();
-    const stream = adapter.streamSimple(model, context, {
+    const stream = adapter.streamSimple(withRoomToAnswer(model), context, {
       reasoning,
       sessionId: run.sessionId,
       signal: this.watchdog.signal,

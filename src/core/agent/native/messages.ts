@@ -5,6 +5,7 @@ import type { ToolCall } from '../../tools/call.ts';
 import type { Image, ToolSpec } from '../../tools/tool.ts';
 import type { Message, ModelMessage } from '../conversation.ts';
 import type { Answer } from '../engine.ts';
+import { grammarSafe } from '../models/grammar-safe.ts';
 import { toolName, wireName, wireSchema } from '../wire.ts';
 
 /** The order and signatures of an answer's blocks. Parsing into it drops what the event holds anyway. */
@@ -47,7 +48,7 @@ export function piSystemMessage(prompt: string, tools: ToolSpec[]): pi.SystemMes
   const toolsAdded = tools.map(({ name, description, parameters }) => ({
     name: wireName(name),
     description,
-    parameters: wireSchema(parameters),
+    parameters: grammarSafe(wireSchema(parameters)),
   }));
   return { role: 'system', content: prompt, toolsAdded, timestamp: 0 };
 }
