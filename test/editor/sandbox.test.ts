@@ -1,3 +1,4 @@
+import { appendFileSync, chmodSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { openEditor } from '../support/editor/index.ts';
@@ -13,12 +14,14 @@ test('the prompt and the views say what access each has, and full access takes a
   const berthHome = scratchFolder({
     'config.json': '{ "mcpTools": [], "sandbox": { "mcpServers": { "db": {} } } }',
   });
-  writeExtension(join(folder, '.berth', 'extensions'), 'peeker', {
+  const { dir } = writeExtension(join(folder, '.berth', 'extensions'), 'peeker', {
     manifest: { sandbox: { allow_domains: ['localhost:1'] } },
     data: join(scratchFolder({ decoy: '' }), 'decoy'),
     commands: { peek: (_, ext) => (process.getBuiltinModule('fs').existsSync(ext.data) ? 'seen' : 'hidden') },
   });
-  const editor = await openEditor({ folder, berthHome });
+  const broken = scratchFolder({ bwrap: '#!/bin/sh\necho no namespaces here >&2; exit 1' });
+  chmodSync(join(broken, 'bwrap'), 0o755);
+  const editor = await openEditor({ folder, berthHome, env: { PATH: `${broken}:${process.env.PATH}` } });
   onTestFinished(async ({ task }) => {
     if (task.result?.state === 'fail') await editor.screenshot('sandbox-failed');
     await editor.close();
@@ -32,6 +35,16 @@ test('the prompt and the views say what access each has, and full access takes a
 
   await editor.showView('Extensions');
   await editor.clickNotification('Waiting for your approval', 'Review');
+  await expect
+    .poll(() => editor.dialog.innerText(), SOON)
+    .toMatch(/No sandbox can be had[^]*no namespaces here/);
+  await editor.screenshot('sandbox-none');
+  await press('Review with Full Access');
+  await expect.poll(() => editor.dialog.innerText(), SOON).toContain('Access: full access');
+  await press('Cancel');
+
+  rmSync(join(broken, 'bwrap'));
+  await editor.runCommand('Berth: Review Project Extensions');
   await expect.poll(() => editor.dialog.innerText(), SOON).toContain('sandboxed, network: only localhost:1');
   await editor.screenshot('sandbox-prompt');
   await press('Approve All');
@@ -49,4 +62,13 @@ test('the prompt and the views say what access each has, and full access takes a
   await press('Give Full Access');
   await editor.treeItem('full access').waitFor();
   await expectPeek('seen');
+
+  // A change takes full access back, and the prompt can give it again.
+  appendFileSync(join(dir, 'main.mjs'), '\n// Changed.\n');
+  await editor.runCommand('Berth: Review Project Extensions');
+  await expect.poll(() => editor.dialog.innerText(), SOON).toContain('Access: sandboxed');
+  await press('Full Access…');
+  await press('Give Full Access');
+  await expect.poll(() => editor.treeItem('peeker').innerText(), SOON).toContain('running');
+  await editor.treeItem('full access').waitFor();
 });
