@@ -1,6 +1,7 @@
 // A change to several files of a real repository, this one. One window, and one chat that each test carries on.
 import { execFileSync } from 'node:child_process';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { chatIn } from '../support/editor/chat.ts';
 import { type Editor, openEditor } from '../support/editor/index.ts';
 import { scratchFolder, writeFiles } from '../support/scratch.ts';
 import { scriptedModel } from '../support/scripted-model.ts';
@@ -14,22 +15,10 @@ let editor: Editor;
 const git = (...args) => execFileSync('git', args, { cwd: folder, encoding: 'utf8' });
 const status = () => git('status', '--porcelain').split('\n').filter(Boolean);
 const edit = (path, from, to) => ({ tool: 'edit', args: { path, old_text: from, new_text: to } });
-const chat = () => editor.chat();
-const composer = () => chat().getByRole('textbox', { name: 'Message' });
-const button = (name) => chat().getByRole('button', { name, exact: true });
+const { chat, composer, button, send, answered } = chatIn(() => editor);
 const tab = (name) => editor.page.getByRole('tab', { name });
 const press = (name) => editor.dialog.getByRole('button', { name, exact: true }).click();
 const inTitleBar = (name) => editor.page.locator('.editor-actions').getByRole('button', { name }).click();
-
-async function send(text) {
-  await composer().fill(text);
-  await composer().press('Enter');
-}
-
-async function answered(text) {
-  await chat().getByRole('log').getByText(text).waitFor();
-  await button('Stop').waitFor({ state: 'hidden' });
-}
 
 beforeAll(async () => {
   git('clone', '--quiet', '--depth=1', '--no-local', process.cwd(), '.');

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { chatIn } from '../support/editor/chat.ts';
 import { type Editor, openEditor } from '../support/editor/index.ts';
 import { writeExtension } from '../support/extensions.ts';
 import { scratchFolder, writeFiles } from '../support/scratch.ts';
@@ -13,20 +14,8 @@ const berthHome = scratchFolder();
 const model = await scriptedModel();
 let editor: Editor;
 
-const chat = () => editor.chat();
-const composer = () => chat().getByRole('textbox', { name: 'Message' });
-const button = (name) => chat().getByRole('button', { name, exact: true });
+const { chat, composer, button, send, answered } = chatIn(() => editor);
 const lastHeard = () => model.requests.at(-1)?.messages.at(-1)?.content;
-
-async function send(text) {
-  await composer().fill(text);
-  await composer().press('Enter');
-}
-
-async function answered(text) {
-  await chat().getByRole('log').getByText(text).waitFor();
-  await button('Stop').waitFor({ state: 'hidden' });
-}
 
 beforeAll(async () => {
   writeExtension(join(berthHome, 'extensions'), 'guard', {
