@@ -5,7 +5,6 @@
 //   berth.serve();
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { readFile } from 'node:fs/promises';
-import { createInterface } from 'node:readline';
 
 /** @typedef {Record<string, any>} Json */
 /** @template T @typedef {T | Promise<T>} Awaitable */
@@ -329,7 +328,15 @@ let registered = false;
 export function serve() {
   serving = true;
   process.on('unhandledRejection', logFailure);
-  createInterface({ input: process.stdin }).on('line', receive).on('close', exit);
+  // Not with readline, which in Node 24 also ends a line at U+2028, as any text may hold.
+  let unfinished = '';
+  process.stdin.setEncoding('utf8').on('end', exit);
+  process.stdin.on('data', (chunk) => {
+    const lines = String(chunk).split('\n');
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop() ?? '';
+    lines.forEach(receive);
+  });
 }
 
 const exit = () => writeWire('', () => process.exit());

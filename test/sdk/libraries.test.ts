@@ -1,8 +1,8 @@
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ROOT } from '../../scripts/paths.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { install, SOON } from './install.ts';
@@ -48,6 +48,17 @@ describe.each(LANGUAGES)('berth.$suffix', ({ suffix, command, preamble }) => {
     expect(await call('echo', { text })).toMatchObject({ status: 'ok', content: text });
     expect(await call('echo', { text: 'a', times: 3, extra: 1 })).toMatchObject({ content: 'aaa' });
     expect(await call('fail')).toMatchObject({ status: 'error', content: 'It went wrong.' });
+  });
+
+  test('a message ends only at a newline, however long it is', async () => {
+    const id = `a\u2028${'語'.repeat(100_000)}`;
+    const ping = `${JSON.stringify({ jsonrpc: '2.0', id, method: 'ping' })}\n`;
+    const child = spawn(command, [main], { cwd: folderOf('alone', `${preamble}\nberth.serve()`) });
+    let said = '';
+    child.stdout.setEncoding('utf8').on('data', (text) => (said += text));
+    child.stdin.write(ping);
+    onTestFinished(() => void child.kill());
+    await expect.poll(() => JSON.parse(said).id === id, SOON).toBe(true);
   });
 
   test('a tool that is added later joins the catalog', async () => {

@@ -3,7 +3,7 @@ import { oneLine } from '../system/text.ts';
 import { shortcutProblem } from './keys/shortcuts.ts';
 import type { Registry } from './registry.ts';
 
-const NEED_NO_SUBSCRIPTION = ['widget/key', 'events_lost'];
+export const NEED_NO_SUBSCRIPTION = ['widget/key', 'events_lost'];
 
 /** What a handshake shows to be amiss without being fatal. `flags` are those that the user set. */
 export function handshakeAdvice(registry: Registry, flags: object): string[] {

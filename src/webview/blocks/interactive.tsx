@@ -31,7 +31,7 @@ export function Interactive({ extension, widgetId, keys, children }: Props): VNo
   const label = `Keys for ${extension}. Escape leaves.`;
   return (
     <div class="block-widget" role="group" aria-label={label} tabIndex={0} onKeyDown={onKeyDown}>
-      {children}
+      <div class="block-body">{children}</div>
       <div class="block-keys">
         {keys.map(({ key, description }) => (
           <button

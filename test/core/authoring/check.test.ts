@@ -36,6 +36,11 @@ test.each(examples)('the example %s passes', async (manifest) => {
   expect(await faultsIn(resolve('examples', manifest, '..'))).toEqual([]);
 });
 
+test('a guard may listen for the events that need no subscription', async () => {
+  const events = { 'widget/key': () => {}, events_lost: () => {} };
+  expect(await faultsIn(scripted({ manifest: GUARD, events }))).toEqual([]);
+});
+
 test.each<[string, Script, RegExp]>([
   [
     'a missing program',
@@ -59,6 +64,32 @@ test.each<[string, Script, RegExp]>([
     'tools that are off',
     { manifest: { capabilities: { tools: false } }, tools: { a: () => '' } },
     /tools are ignored/,
+  ],
+  ['a misspelt event', { events: { turn_ends: () => {} } }, /no event called "turn_ends".*mean turn_end\?/],
+  [
+    'a misspelt key in the manifest',
+    { manifest: { capabilities: { exce: true } } },
+    /warning manifest: .*extension.toml:\d+: "exce" is ignored.*exec/,
+  ],
+  [
+    'an unset variable',
+    { manifest: { run: { command: 'node', args: ['main.mjs'], env: { A: '${env:NEVER_SET}' } } } },
+    /warning manifest: .*NEVER_SET is not set/,
+  ],
+  [
+    "a provider with a built-in one's name",
+    { registrations: { providers: [{ name: 'openai' }] } },
+    /failure handshake: the provider "openai" is ignored/,
+  ],
+  [
+    'providers that are off',
+    { manifest: { capabilities: { providers: false } }, registrations: { providers: [{ name: 'corp' }] } },
+    /providers are ignored/,
+  ],
+  [
+    'a shortcut that Berth will not take',
+    { commands: { go: () => '' }, registrations: { shortcuts: [{ key: 'ctrl+c', command: 'go' }] } },
+    /warning handshake: the shortcut ctrl\+c is ignored/,
   ],
   ['an undeclared guard', { hooks: { tool_call: () => undefined } }, /warning handshake: .*unguarded/],
   [

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { cli } from '../../support/cli.ts';
 import { writeExtension } from '../../support/extensions.ts';
@@ -116,6 +116,20 @@ describe('install', () => {
       expect(readdirSync(marks)).toEqual(expect.arrayContaining(['pkg', 'pkg-prepare']));
     },
   );
+
+  test('an npm that would run the scripts of dependencies is not asked for them', async () => {
+    const bin = scratchFolder({ npm: '#!/bin/sh\necho "$1" >> "$0.log"\necho 10.9.2\n' });
+    chmodSync(join(bin, 'npm'), 0o755);
+    const dir = greeter();
+    writeFiles(dir, { 'package.json': JSON.stringify({ dependencies: { dep: '1' } }) });
+    const { install, leftovers } = user({ PATH: `${bin}${delimiter}${process.env.PATH}` });
+    expect(await install(dir)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('Update to npm 11'),
+    });
+    expect(readFileSync(join(bin, 'npm.log'), 'utf8')).toBe('--version\n');
+    expect(leftovers()).toEqual([]);
+  });
 
   test('Ctrl+C during a download leaves nothing', async () => {
     const { env, requests } = await registry([]);

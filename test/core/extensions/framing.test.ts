@@ -51,6 +51,13 @@ describe('lines', () => {
 });
 
 describe('frames', () => {
+  test('hold nothing that a reader could take for the end of a line', () => {
+    const result = 'a\u2028\\\u2029\r\n';
+    const line = encodeFrame({ id: 1, result });
+    expect(line).toMatch(/^[ -~]+\n$/);
+    expect(JSON.parse(line).result).toBe(result);
+  });
+
   test('depth is that of the value, whatever its strings hold', async () => {
     const tricky = fc.jsonValue({ stringUnit: fc.constantFrom('[', '{', ']', '"', '\\', 'a') });
     await fc.assert(

@@ -5,6 +5,8 @@ import { Confidences } from '../../../src/core/extensions/confidences.ts';
 import { safeErrorText } from '../../../src/core/system/errors.ts';
 import { cli } from '../../support/cli.ts';
 import { type Script, writeExtension } from '../../support/extensions.ts';
+import { scratchFolder } from '../../support/scratch.ts';
+import { commit } from '../authoring/sources.ts';
 import { eventually } from './harness.ts';
 import { openWorkspace } from './workspace.ts';
 
@@ -16,6 +18,7 @@ const gateway = (data = {}): Script => ({
     'provider/oauth_login': async (_, ext) => {
       const { text } = await ext.call('ui/request', { kind: 'input', prompt: 'Code?' });
       ext.state.token = `secret-access-${text}`;
+      if (ext.data.keyOnly) return { api_key: ext.state.token };
       const expires_at = Math.floor(Date.now() / 1000) + (ext.data.seconds ?? 3600);
       return { access_token: ext.state.token, refresh_token: `secret-refresh-${text}`, expires_at };
     },
@@ -72,6 +75,13 @@ test('a refused refresh says how to sign in, and no token reaches a log or the s
   expect(holders.map(({ name }) => name)).toEqual(['secrets.json']);
 });
 
+test('with no refresh token, a new process that fails says how to sign in', async () => {
+  const { ask, runtime } = await signedIn({ keyOnly: true });
+  expect((await ask()).error).toBeNull();
+  await runtime.extensions.reload('gateway');
+  expect((await ask()).error).toContain('401. To sign in, run');
+});
+
 test('signing out makes the process forget too', async () => {
   const { ask, provider } = await signedIn();
   await provider.signOut();
@@ -83,6 +93,28 @@ test('an extension of the same name in another folder is not given the tokens', 
   renameSync(join(home, 'extensions', 'gateway'), join(home, 'extensions', 'other'));
   expect((await ask()).error).toContain('To sign in');
   expect(refreshes()).toEqual([]);
+});
+
+test('a sign-in outlasts an update, but does not pass to a namesake from elsewhere', async () => {
+  const { berth, inTerminal } = cli();
+  const [ours, theirs] = [1, 2].map(() => commit(writeExtension(scratchFolder(), 'gateway', gateway()).dir));
+  const runWith = async (source: string) => {
+    await berth('ext', 'remove', 'gateway');
+    await berth('ext', 'install', '--yes', source);
+    return berth('run', '--model', 'corp/big', 'Hi');
+  };
+  await berth('ext', 'install', '--yes', ours.url);
+  const terminal = inTerminal('login', 'corp');
+  await terminal.answer('[gateway] Code?', '77\n');
+  await terminal.done;
+
+  expect((await runWith(theirs.url)).stderr).toContain('401. To sign in');
+  expect((await runWith(`${ours.url}#${ours.sha}`)).stdout).toBe('Hello.\n');
+}, 90_000);
+
+test('only the refresh token is stored', async () => {
+  const { home } = await signedIn();
+  expect(readFileSync(join(home, 'secrets.json'), 'utf8').match(/secret-\w+/g)).toEqual(['secret-refresh']);
 });
 
 test('a sign-in on the terminal serves later runs, until it is forgotten', async () => {

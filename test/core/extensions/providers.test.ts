@@ -11,11 +11,12 @@ const playing = (turns: object[], name = 'corp'): Script => ({
   registrations: { providers: [{ name, models: [{ id: 'big', display_name: 'Big' }] }] },
   methods: {
     'provider/complete': async ({ request_id }, ext) => {
-      const { events = [], reply, exit, pause } = ext.data.shift();
+      const { events = [], reply, error, exit, pause } = ext.data.shift();
       for (const event of events) {
         if (pause) await ext.sleep(pause);
         ext.notify('provider/delta', { request_id, event });
       }
+      if (error) throw new Error(error);
       if (exit) process.stdout.write('', () => process.exit(3));
       return reply ?? ext.hang();
     },
@@ -93,6 +94,21 @@ test.each([
   const { ask, eventsOf } = await open(turn);
   expect((await ask()).error).toMatch(error);
   expect(eventsOf('tool_start')).toEqual([]);
+});
+
+test('an error that passes is tried again, unless part of the answer has been shown', async () => {
+  const error = '429 Too Many Requests';
+  const turns = [
+    { error },
+    { reply: { content: 'Hello.' } },
+    { events: [text('Hel')], error },
+    { error: 'No.' },
+  ];
+  const { ask, eventsOf } = await open(...turns);
+  expect(await ask()).toMatchObject({ text: 'Hello.', error: null });
+  expect((await ask()).error).toContain(error);
+  expect((await ask()).error).toContain('failed: No.');
+  expect(eventsOf('retry')).toHaveLength(1);
 });
 
 test('arguments that are cut short reach the model as an error', async () => {

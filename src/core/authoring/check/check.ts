@@ -1,16 +1,15 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { ConfigError, ProblemError } from '../../config/problem.ts';
-import { referencedVariables } from '../../config/variables.ts';
 import { launch } from '../../extensions/launch.ts';
-import { type Manifest, MANIFEST_FILE, readManifest } from '../../extensions/manifest.ts';
+import type { Manifest } from '../../extensions/manifest.ts';
 import type { Results } from '../../extensions/protocol.ts';
 import { TIME_LIMITS } from '../../extensions/time-limits.ts';
 import { accessLabel } from '../../sandbox/access.ts';
 import { safeErrorText } from '../../system/errors.ts';
 import { plural } from '../../system/text.ts';
-import { failure, type Finding, ok, warning } from './finding.ts';
+import { failure, type Finding, ok } from './finding.ts';
+import { judgeManifest } from './manifest.ts';
 import {
   describeFault,
   END_OF_INPUT,
@@ -36,20 +35,15 @@ export async function* checkExtension(
   dir: string,
   options: CheckOptions,
 ): AsyncGenerator<Finding, void, void> {
-  const read = await readManifest(join(dir, MANIFEST_FILE)).catch((error: unknown) => {
-    if (error instanceof ProblemError) return error;
-    throw error;
-  });
-  if (!read) throw new ConfigError(`There is no ${MANIFEST_FILE} in ${dir}.`);
-  if (read instanceof ProblemError) return yield failure('manifest', read.message, 'Correct that line.');
-  yield* judgeManifest(read.manifest);
+  const manifest = yield* judgeManifest(dir, options.env);
+  if (!manifest) return;
 
   const specimens: Specimen[] = [];
   const data = await mkdtemp(join(tmpdir(), 'berth-check-'));
   try {
-    const stage = await stageFor(dir, read.manifest, data, options);
+    const stage = await stageFor(dir, manifest, data, options);
     yield ok('access', accessLabel(stage.access));
-    for await (const finding of examine(dir, read.manifest, { ...options, ...stage }, specimens)) {
+    for await (const finding of examine(dir, manifest, { ...options, ...stage }, specimens)) {
       options.signal.throwIfAborted();
       yield finding;
     }
@@ -61,15 +55,6 @@ export async function* checkExtension(
   const count = specimens.reduce((sum, { frames }) => sum + frames.count, 0);
   if (faults.size > 0) yield* faults.values();
   else if (count > 0) yield ok('frames', `${plural(count, 'frame')}, each a valid message`);
-}
-
-function* judgeManifest({ name, version, disabled, run }: Manifest): Generator<Finding> {
-  yield ok('manifest', `${name} ${version}`);
-  if (disabled) yield warning('manifest', 'Berth will not start it', 'Remove "disabled = true".');
-  for (const variable of new Set(Object.values(run.env).flatMap(referencedVariables))) {
-    if (process.env[variable] === undefined)
-      yield warning('manifest', `${variable} is not set, so it is passed as empty`, `Set ${variable}.`);
-  }
 }
 
 /** Each probe that fails, or ends the process, leaves the next a new one: no fault is blamed twice. */

@@ -1,12 +1,18 @@
 // What a well-formed handshake can still get wrong.
+import { KNOWN_PROVIDERS } from '../../agent/models/providers.ts';
+import { EVENTS } from '../../config/checks/events.ts';
+import { NEED_NO_SUBSCRIPTION } from '../../extensions/advice.ts';
 import {
   declaredGuardHooks,
   hookFailClosed,
   hooksNamed,
   hookTypeFromName,
 } from '../../extensions/hook-policy.ts';
+import { shortcutProblem } from '../../extensions/keys/shortcuts.ts';
 import type { Manifest } from '../../extensions/manifest.ts';
 import { PROTOCOL_VERSION, type Results } from '../../extensions/protocol.ts';
+import { providerNameProblem } from '../../extensions/providers/providers.ts';
+import { didYouMean } from '../../system/suggest.ts';
 import { plural } from '../../system/text.ts';
 import { failure, type Finding, ok, warning } from './finding.ts';
 
@@ -22,6 +28,8 @@ export function judgeHandshake(reply: Results['initialize'], manifest: Manifest)
   const faults = [
     ...identityFaults(reply, manifest),
     ...offerFaults(reply, manifest),
+    ...shortcutFaults(reply),
+    ...subscriptionFaults(reply, manifest),
     ...hookFaults(reply, manifest),
   ];
   return [ok(SUBJECT, `registers ${counts.join(', ')}`), ...faults];
@@ -39,7 +47,7 @@ function* identityFaults(reply: Results['initialize'], { name }: Manifest): Gene
 }
 
 function* offerFaults({ registrations = {} }: Results['initialize'], manifest: Manifest): Generator<Finding> {
-  for (const kind of ['tools', 'commands'] as const) {
+  for (const kind of ['tools', 'commands', 'providers'] as const) {
     const names = (registrations[kind] ?? []).map(({ name }) => name);
     if (names.length > 0 && !manifest.capabilities[kind])
       yield failure(SUBJECT, `its ${kind} are ignored`, `Remove "${kind} = false" from [capabilities].`);
@@ -51,23 +59,43 @@ function* offerFaults({ registrations = {} }: Results['initialize'], manifest: M
     const text = `the parameters of the tool "${name}" do not describe an object, which arguments always are`;
     yield failure(SUBJECT, text, 'Use a JSON Schema of the form {"type": "object", "properties": {…}}.');
   }
+  for (const { name } of registrations.providers ?? []) {
+    const problem = providerNameProblem(name, [...KNOWN_PROVIDERS.keys()]);
+    if (problem) yield failure(SUBJECT, `the provider "${name}" is ignored: ${problem}`, 'Rename it.');
+  }
+}
+
+function* shortcutFaults({ registrations = {} }: Results['initialize']): Generator<Finding> {
   for (const { key, command } of registrations.shortcuts ?? []) {
+    const problem = shortcutProblem(key);
+    if (problem) yield warning(SUBJECT, `the shortcut ${key} is ignored: ${problem}`, 'Choose another key.');
     if (registrations.commands?.some(({ name }) => name === command)) continue;
     const text = `the shortcut ${key} runs "${command}", which is not one of its commands`;
     yield warning(SUBJECT, text, 'Register that command, or correct the name.');
   }
 }
 
+function* subscriptionFaults(
+  { registrations: { subscriptions = [] } = {} }: Results['initialize'],
+  { capabilities: { events } }: Manifest,
+): Generator<Finding> {
+  for (const event of subscriptions.filter((name) => !NEED_NO_SUBSCRIPTION.includes(name))) {
+    if (!Object.hasOwn(EVENTS, event)) {
+      const meant = didYouMean(event, Object.keys(EVENTS));
+      const cure = meant ? `Did you mean ${meant}?` : 'Use only the events of the protocol reference.';
+      yield warning(SUBJECT, `Berth has no event called "${event}", so it never hears of it`, cure);
+    } else if (events.length > 0 && !events.includes(event)) {
+      const text = `it subscribes to "${event}", which its manifest does not allow, so it never hears of it`;
+      yield failure(SUBJECT, text, `Add "${event}" to events under [capabilities].`);
+    }
+  }
+}
+
 function* hookFaults({ registrations = {} }: Results['initialize'], manifest: Manifest): Generator<Finding> {
-  const { hooks = [], subscriptions = [] } = registrations;
-  const { events } = manifest.capabilities;
+  const { hooks = [] } = registrations;
   for (const hook of hooks.filter((name) => !hookTypeFromName(name))) {
     const cure = 'Correct the name: a guard uses tool_call. An event belongs in subscriptions.';
     yield failure(SUBJECT, `there is no hook called "${hook}", so it is never asked`, cure);
-  }
-  for (const event of subscriptions.filter((name) => events.length > 0 && !events.includes(name))) {
-    const text = `it subscribes to "${event}", which its manifest does not allow, so it never hears of it`;
-    yield failure(SUBJECT, text, `Add "${event}" to events under [capabilities].`);
   }
   if (declaredGuardHooks(manifest).length > 0) return;
   for (const hook of hooksNamed(hooks).filter(hookFailClosed).slice(0, 1)) {

@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import * as z from 'zod';
 import { StoredFile, type StoredFormat } from '../../system/stored-file.ts';
 
@@ -25,6 +25,13 @@ export class Receipts {
 
   async find(dir: string): Promise<Receipt | undefined> {
     return (await this.file.read()).find((receipt) => receipt.dir === dir);
+  }
+
+  /** Where it was installed from, whatever the version. */
+  async originOf(dir: string): Promise<string | undefined> {
+    const source = (await this.find(dir))?.source;
+    if (source === undefined || isAbsolute(source)) return source;
+    return source.replace(source.startsWith('npm:') ? /(?<!^npm:)@.*/ : /#.*/, '');
   }
 
   async set(dir: string, receipt: Omit<Receipt, 'dir'> | undefined): Promise<void> {

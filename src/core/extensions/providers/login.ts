@@ -3,11 +3,15 @@ import type { Secrets } from '../../agent/secrets.ts';
 import { SerialQueue } from '../../system/queue.ts';
 import type { Connection } from '../connection.ts';
 import { contextFor } from '../epoch.ts';
-import { type Credentials, credentials } from './shapes.ts';
+import type { Credentials } from './shapes.ts';
 
 const RENEW_EARLY_MS = 60_000;
 
-const stored = z.object({ version: z.literal(1), credentials });
+const stored = z.object({
+  version: z.literal(1),
+  origin: z.string().optional(),
+  refresh_token: z.string().optional(),
+});
 
 /**
  * The user's sign-in to one provider. A completion has no field for credentials, so a process holds those
@@ -23,10 +27,17 @@ export class Login {
     private readonly secrets: Secrets,
     private readonly secretName: string,
     private readonly provider: string,
+    /** Where the extension came from. One that takes its folder, from elsewhere, does not take its login. */
+    private readonly origin: () => Promise<string | undefined>,
   ) {}
 
   async isSignedIn(): Promise<boolean> {
     return (await this.read()) !== undefined;
+  }
+
+  /** Otherwise only the process that signed in has credentials, and only until they run out. */
+  async isRenewable(): Promise<boolean> {
+    return Boolean((await this.read())?.refresh_token);
   }
 
   async signIn(connection: Connection, signal?: AbortSignal): Promise<void> {
@@ -64,14 +75,17 @@ export class Login {
 
   private async keep(connection: Connection, fresh: Credentials): Promise<void> {
     connection.confidences.add(fresh.api_key, fresh.access_token, fresh.refresh_token);
-    await this.secrets.set(this.secretName, JSON.stringify({ version: 1, credentials: fresh }));
+    const login = { version: 1, origin: await this.origin(), refresh_token: fresh.refresh_token };
+    await this.secrets.set(this.secretName, JSON.stringify(login));
     this.goodUntil.set(connection, (fresh.expires_at ?? Infinity) * 1000);
   }
 
-  private async read(): Promise<Credentials | undefined> {
+  private async read(): Promise<z.infer<typeof stored> | undefined> {
     const text = await this.secrets.get(this.secretName);
+    const origin = await this.origin();
     try {
-      return stored.parse(JSON.parse(text ?? '')).credentials;
+      const login = stored.parse(JSON.parse(text ?? ''));
+      return login.origin === origin ? login : undefined;
     } catch {
       return undefined;
     }

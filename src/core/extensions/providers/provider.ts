@@ -1,13 +1,15 @@
-import type {
-  ExternalModels,
-  ExternalPart,
-  ExternalRequest,
-  ListedModel,
+import {
+  type ExternalModels,
+  type ExternalPart,
+  type ExternalRequest,
+  type ListedModel,
+  ProviderError,
 } from '../../agent/models/external.ts';
 import { unlessAborted } from '../../system/abort.ts';
 import { safeErrorText } from '../../system/errors.ts';
 import type { Connection } from '../connection.ts';
 import type { Extension } from '../extension.ts';
+import { RpcError } from '../rpc-error.ts';
 import { complete } from './completion.ts';
 import type { Login } from './login.ts';
 import type { ProviderRegistration } from './shapes.ts';
@@ -74,7 +76,7 @@ export class ExtensionProvider implements ExternalModels {
       const what = renewing
         ? `Could not renew the sign-in to ${this.name}`
         : `${this.name}/${request.model}, of the extension "${this.extension.name}", failed`;
-      const signedOut = renewing || (await this.isSignedIn()) === false;
+      const signedOut = renewing || (await login?.isRenewable()) === false;
       throw failure(what, error, connection, signedOut ? ` To sign in, run ${this.signInCommand}.` : '');
     }
   }
@@ -83,5 +85,7 @@ export class ExtensionProvider implements ExternalModels {
 /** It has no `cause`, since that may quote a token. */
 function failure(what: string, error: unknown, connection: Connection | undefined, advice = ''): Error {
   const cause = safeErrorText(error).replace(/\.$/, '');
-  return new Error(`${what}: ${connection?.confidences.hide(cause) ?? cause}.${advice}`);
+  const said = connection?.confidences.hide(cause) ?? cause;
+  const message = `${what}: ${said}.${advice}`;
+  return error instanceof RpcError ? new ProviderError(message, said) : new Error(message);
 }

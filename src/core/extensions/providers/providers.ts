@@ -1,4 +1,5 @@
 import { EXTERNAL_PROVIDER } from '../../agent/models/providers.ts';
+import { Receipts } from '../../authoring/install/receipts.ts';
 import { claudeModelId } from '../../claude/choice.ts';
 import { ConfigError } from '../../config/problem.ts';
 import type { Frontend } from '../../frontend.ts';
@@ -25,6 +26,7 @@ export class ExtensionProviders {
   private readonly refused = new WeakSet<ProviderRegistration>();
 
   constructor(
+    private readonly home: string,
     private readonly roster: ExtensionRoster,
     private readonly frontend: Pick<Frontend, 'secrets' | 'mode' | 'warn'>,
     private readonly takenNames: () => string[],
@@ -83,7 +85,9 @@ export class ExtensionProviders {
   /** Filed under the extension's folder, so that another of the same name is never handed its tokens. */
   private loginFor({ dir }: Extension, provider: string): Login {
     const secretName = `provider-login ${JSON.stringify([dir, provider])}`;
-    const login = this.logins.get(secretName) ?? new Login(this.frontend.secrets, secretName, provider);
+    const { secrets, warn } = this.frontend;
+    const origin = (): Promise<string | undefined> => new Receipts(this.home, warn).originOf(dir);
+    const login = this.logins.get(secretName) ?? new Login(secrets, secretName, provider, origin);
     this.logins.set(secretName, login);
     return login;
   }
