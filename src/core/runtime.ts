@@ -143,7 +143,9 @@ export class Runtime {
       loadHost: (extensions) => this.loadHost(extensions),
       warn: withoutRepeats(frontend.warn),
     });
-    this.providers = new ExtensionProviders(this.extensions, frontend, () => this.models.providerNames());
+    this.providers = new ExtensionProviders(this.home, this.extensions, frontend, () =>
+      this.models.providerNames(),
+    );
     this.mcp = new McpServers({
       sandbox: this.sandbox,
       home: this.home,

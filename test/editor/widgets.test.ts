@@ -118,6 +118,13 @@ test("signs in to an extension's provider, and sends it that extension's prompt 
   expect(system.content).toContain('How releases are tagged');
 });
 
+test("offload can be given an extension's model", async () => {
+  await editor.runCommand('Berth: Toggle Claude Code Offload');
+  await editor.type('corp/big');
+  expect(await editor.notification('Offload is on').innerText()).toContain('subagents on corp/big');
+  await editor.runCommand('Notifications: Clear All Notifications');
+});
+
 test('draws every kind of block, and keeps text as text', async () => {
   await send('/release.report ');
   await log().locator('strong', { hasText: '1.4.0' }).waitFor();

@@ -21,7 +21,7 @@ import { inTurn, typeText } from '../quick-input.ts';
 const paths = claudeHookPaths(process.env);
 
 /** `Toggle Claude Code Offload`. */
-export async function toggleOffload({ config }: Runtime): Promise<void> {
+export async function toggleOffload({ config, providers }: Runtime): Promise<void> {
   if (await agentHookInstalled(paths)) {
     await removeAgentHook(paths);
     void notify('info', `Offload is off. Its hook and allow rule are out of ${paths.settings}.`);
@@ -34,7 +34,11 @@ export async function toggleOffload({ config }: Runtime): Promise<void> {
 
   const added = `Berth added a hook and the allow rule ${renderAllowRule(paths.launcher)} to ${paths.settings}.`;
   // The hook runs outside the editor, where there are neither its models nor the keys typed into it.
-  const outside = new Models({ providers: () => config.settings.providers, env: process.env });
+  const outside = new Models({
+    providers: () => config.settings.providers,
+    env: process.env,
+    contributed: (name) => providers.find(name),
+  });
   const [problem] = await offloadProblems(paths, config.settings, outside);
   const types = new Intl.ListFormat('en').format(offloadedTypes(config.settings));
   const outcome = problem

@@ -57,3 +57,13 @@ export interface ExternalModels {
   /** Throws, with a message for the user, unless the answer is whole. */
   stream(request: ExternalRequest, signal: AbortSignal): AsyncIterable<ExternalPart>;
 }
+
+/** The provider itself answered with an error. If `said` tells of one that passes, it is asked again. */
+export class ProviderError extends Error {
+  constructor(
+    message: string,
+    readonly said: string,
+  ) {
+    super(message);
+  }
+}

@@ -25,6 +25,7 @@ export interface Attempt {
   retry?: { maxAttempts: number; afterMs?: number };
 }
 
+export const MAX_ATTEMPTS = 5;
 const DEFAULT_IDLE_SECONDS = 240;
 
 /** Aborts its signal on Stop, or with a `RunFailure` once the model has been silent for too long. */

@@ -2,6 +2,7 @@ import {
   contentText,
   getCurrentTools,
   isContextOverflow,
+  isRetryableAssistantError,
   type Message,
   type TextContent,
   type ThinkingContent,
@@ -12,11 +13,16 @@ import { safeErrorText } from '../../system/errors.ts';
 import { unlessAborted } from '../../system/abort.ts';
 import type { Image } from '../../tools/tool.ts';
 import { ContextOverflow, RunFailure } from '../engine.ts';
-import { type ExternalModels, type ExternalRequest, externalRequestSchema } from '../models/external.ts';
-import { type Attempt, type ModelRequest, screenPayload, Watchdog } from './attempt.ts';
+import {
+  type ExternalModels,
+  type ExternalRequest,
+  externalRequestSchema,
+  ProviderError,
+} from '../models/external.ts';
+import { type Attempt, MAX_ATTEMPTS, type ModelRequest, screenPayload, Watchdog } from './attempt.ts';
 import { piAnswer } from './messages.ts';
 
-/** Sends a request to a model of the frontend's or an extension's, which does its own retrying. */
+/** Sends a request to a model of the frontend's or an extension's. */
 export async function externalAttempt(request: ModelRequest, external: ExternalModels): Promise<Attempt> {
   const { run, turn, model } = request;
   const watchdog = new Watchdog(run, model.id);
@@ -51,7 +57,13 @@ export async function externalAttempt(request: ModelRequest, external: ExternalM
     }
   } catch (error) {
     const failure = error instanceof RunFailure ? error : failureOf(safeErrorText(error));
-    return { message: { ...answer(), stopReason: 'error' }, failure };
+    const message = { ...answer(), stopReason: 'error' as const };
+    const mayPass =
+      error instanceof ProviderError &&
+      !(failure instanceof ContextOverflow) &&
+      message.content.length === 0 &&
+      isRetryableAssistantError({ ...message, errorMessage: error.said });
+    return { message, failure, retry: mayPass ? { maxAttempts: MAX_ATTEMPTS } : undefined };
   } finally {
     watchdog.stop();
   }

@@ -9,7 +9,7 @@ import { ContextOverflow, RunFailure } from '../engine.ts';
 import { describeEndpoint, type Endpoint, requestHeaders, USER_AGENT } from '../models/endpoint.ts';
 import { describeStatus, describeUnreachable, networkCause, quoteServer } from '../models/failures.ts';
 import type { ProviderApi } from '../models/providers.ts';
-import { type Attempt, type ModelRequest, screenPayload, Watchdog } from './attempt.ts';
+import { type Attempt, MAX_ATTEMPTS, type ModelRequest, screenPayload, Watchdog } from './attempt.ts';
 import { repeatedIdRemover } from './repeated-ids.ts';
 import { withRoomToAnswer } from './small-window.ts';
 import { steadyContent } from './steady-content.ts';
@@ -21,7 +21,6 @@ const ADAPTERS: Record<ProviderApi, () => Promise<ProviderStreams>> = {
   'google-generative-ai': () => import('@earendil-works/pi-ai/api/google-generative-ai'),
 };
 
-const MAX_ATTEMPTS = 5;
 /** A port that refuses is mostly a server that was never started, so the user should not wait long. */
 const MAX_ATTEMPTS_IF_REFUSED = 3;
 

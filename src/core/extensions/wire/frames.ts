@@ -45,7 +45,10 @@ export function parseFrame(line: string): Call | Reply | 'too deep' | undefined 
 
 /** The line to send. Berth keeps to the limits that it sets, so this throws past one. */
 export function encodeFrame(fields: JsonObject): string {
-  const line = JSON.stringify({ jsonrpc: '2.0', ...fields });
+  // Node 24's readline, which many extensions read with, would end the line at either of these.
+  const line = JSON.stringify({ jsonrpc: '2.0', ...fields })
+    .replaceAll('\u2028', '\\u2028')
+    .replaceAll('\u2029', '\\u2029');
   if (Buffer.byteLength(line) > LIMITS.frameBytes) throw new RpcError(ErrorCode.InvalidRequest, TOO_LARGE);
   if (nestsDeeperThan(LIMITS.frameDepth, line)) throw new RpcError(ErrorCode.InvalidRequest, TOO_DEEP);
   return `${line}\n`;
