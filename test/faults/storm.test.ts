@@ -10,8 +10,8 @@ const FAULTS = IS_SOAK ? 10_000 : 300;
 /** Most faults end in a wait, so several runtimes take them side by side. */
 const LANES = 6;
 const CALL_MS = 300;
-/** Code that is compiled as it grows hot stays on the heap. */
-const HEAP_SLACK_MIB = 6;
+/** Code that is compiled as it grows hot stays on the heap, so the first half of the faults is a warm-up. */
+const HEAP_SLACK_MIB = 5;
 
 Object.assign(TIME_LIMITS, {
   handshake: 1500,
@@ -46,7 +46,9 @@ test(`every promise holds across ${FAULTS} faults`, { timeout: IS_SOAK ? 3_600_0
   const lanes = [];
   while (lanes.length < LANES) lanes.push(await openLane(CALL_MS));
   const heapBefore = await heapMiB();
-  await inject(lanes, plan);
+  await inject(lanes, plan.slice(0, FAULTS / 2));
+  const heapHalfway = await heapMiB();
+  await inject(lanes, plan.slice(FAULTS / 2));
   const heapAfter = await heapMiB();
   await Promise.all(lanes.map((lane) => lane.close()));
 
@@ -56,13 +58,13 @@ test(`every promise holds across ${FAULTS} faults`, { timeout: IS_SOAK ? 3_600_0
   );
   expect.soft(verdicts.flatMap(({ breaches }) => breaches)).toEqual([]);
   expect.soft(writes).toBeGreaterThan(0);
-  expect.soft(heapAfter - heapBefore).toBeLessThan(HEAP_SLACK_MIB);
+  expect.soft(heapAfter - heapHalfway).toBeLessThan(HEAP_SLACK_MIB);
   await expect.poll(() => lanes.flatMap((lane) => lane.processes()), { timeout: 10_000 }).toEqual([]);
   await expect.poll(openFiles, { timeout: 10_000 }).toBeLessThanOrEqual(filesBefore);
   report(
     `${FAULTS} faults of ${EVERY_FAULT.length} kinds and places, in ${calls} calls with ${writes} kv writes`,
   );
   report(
-    `heap: ${heapBefore.toFixed(1)} MiB, then ${heapAfter.toFixed(1)}; open files: ${filesBefore}, then ${openFiles()}`,
+    `heap: ${heapBefore.toFixed(1)} MiB, ${heapHalfway.toFixed(1)} halfway, then ${heapAfter.toFixed(1)}; open files: ${filesBefore}, then ${openFiles()}`,
   );
 });
