@@ -61,6 +61,7 @@ export default async function serve(project: TestProject) {
     port: 0,
     'ctx-size': 4096,
     parallel: 1,
+    'flash-attn': 'off',
     threads: process.env.BERTH_TEST_THREADS ?? availableParallelism(),
     seed: 1,
   };

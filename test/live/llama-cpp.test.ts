@@ -10,16 +10,37 @@ const NOTES = 'The password is heron.\n';
 
 const filler = (lines) => Array.from({ length: lines }, (_, n) => `Line ${n} of a long file.`).join('\n');
 
-/** `request` is laid over each of the agent's requests, to provoke what a weak model does now and then. */
-function live({ request = {}, maxTokens = 80 } = {}) {
+/** An earlier exchange for the model to imitate. Without a few, it makes no call at all. */
+function example(prompt, name, args, result) {
+  const call = { id: name, type: 'function', function: { name, arguments: JSON.stringify(args) } };
+  return [
+    ...(prompt ? [{ role: 'user', content: prompt }] : []),
+    { role: 'assistant', content: null, tool_calls: [call] },
+    { role: 'tool', tool_call_id: name, content: result },
+  ];
+}
+
+const EXAMPLES = [
+  ...example('List the files.', 'ls', { path: '.' }, 'notes.txt'),
+  ...example('Read todo.txt.', 'read', { path: 'todo.txt' }, 'Buy milk.'),
+  ...example('Write hello to a.txt.', 'write', { path: 'a.txt', content: 'hello' }, 'Written.'),
+];
+const MUST_CALL = { tool_choice: 'required', temperature: 0 };
+
+/** An extension lays `request` over each of the agent's requests, and puts `examples` before the chat. */
+function live({ request = {}, examples = [], maxTokens = 60 } = {}) {
   const { configure, start, folder, userExtensions } = cli({ 'notes.txt': NOTES });
   const providers = { 'llama.cpp': { baseUrl: inject('baseUrl'), maxTokens } };
   configure({ model: 'llama.cpp/smollm2', providers });
   writeExtension(userExtensions, 'probe', {
-    data: request,
+    data: { request, examples },
     hooks: {
-      before_provider_request: ({ payload }, ext) =>
-        payload.tools && { action: 'modify', patch: { payload: { ...payload, ...ext.data } } },
+      before_provider_request: ({ payload }, { data }) => {
+        const messages = payload.messages.toSpliced(1, 0, ...data.examples);
+        return (
+          payload.tools && { action: 'modify', patch: { payload: { ...payload, ...data.request, messages } } }
+        );
+      },
     },
   });
 
@@ -46,30 +67,52 @@ test('the server accepts every tool, Berth learns its window, and over half is l
 
 test('endless output ends at the limit, and is not called done', async () => {
   const { code, result } = await live({ request: { ignore_eos: true, tool_choice: 'none' } }).run('Count.');
-  expect(result).toMatchObject({ stopReason: 'length', usage: { output: 80 } });
+  expect(result).toMatchObject({ stopReason: 'length', usage: { output: 60 } });
   expect(code).toBe(1);
 });
 
-test('each call of a model that must call something is answered, and nothing changes unapproved', async () => {
-  const { run, folder } = live({ request: { tool_choice: 'required' }, maxTokens: 200 });
-  const { result, all } = await run('Change the password in notes.txt to crane.', '--max-turns=4');
-  const calls = all('message_end').flatMap((answer) => answer.toolCalls);
-  expect(new Set(all('tool_end').map((end) => end.callId))).toEqual(new Set(calls.map((call) => call.id)));
-  expect(['max_turns', 'length', 'repeated_denials', 'repeated_errors']).toContain(result.stopReason);
+test('a call is run, and the server takes its result', async () => {
+  const { all } = await live({ request: MUST_CALL, examples: EXAMPLES }).run(
+    'Read notes.txt.',
+    '--max-turns=2',
+  );
+  const [first, second] = all('message_end');
+  expect(all('tool_end')[0].callId).toBe(first.toolCalls[0].id);
+  expect(second.usage.input).toBeGreaterThan(first.usage.input);
+});
+
+test('a write that nobody approved changes nothing', async () => {
+  const { run, folder } = live({ request: MUST_CALL, examples: EXAMPLES });
+  const { all } = await run('Write crane to notes.txt.', '--max-turns=1');
+  expect(all('tool_end')).toMatchObject([{ status: 'denied' }]);
   expect(readdirSync(folder)).toEqual(['notes.txt']);
   expect(readFileSync(join(folder, 'notes.txt'), 'utf8')).toBe(NOTES);
 });
 
-test('a loop of calls that succeed is stopped', async () => {
+/** Shows the model one tool, which takes no arguments, and a habit of calling it. */
+function onlyCalls(name, request = MUST_CALL) {
   const parameters = { type: 'object', properties: {}, additionalProperties: false };
-  const tools = [{ type: 'function', function: { name: 'ls', description: 'Lists files', parameters } }];
-  const { run } = live({ request: { tools, tool_choice: 'required' } });
-  const { result, all } = await run('Call ls.');
-  expect(result.stopReason).toBe('repeated_calls');
-  expect(all('tool_end').at(-1)).toMatchObject({
-    status: 'ok',
-    content: expect.stringContaining('notes.txt'),
-  });
+  const tools = [{ type: 'function', function: { name, description: 'Lists files', parameters } }];
+  const examples = ['Go.', '', ''].flatMap((prompt) => example(prompt, name, {}, 'notes.txt'));
+  return live({ request: { ...request, tools }, examples }).run('Go.');
+}
+
+test('a loop of calls that succeed is stopped', async () => {
+  const { result, all } = await onlyCalls('ls');
+  expect(result).toMatchObject({ stopReason: 'repeated_calls', turns: 21 });
+  expect(all('tool_end').filter((end) => end.status !== 'ok')).toEqual([]);
+});
+
+test('a malformed call is explained to the model, and repeating it ends the run', async () => {
+  const { result, all } = await onlyCalls('read');
+  expect(all('tool_end')[0].content).toMatch(/Invalid arguments for read.*path/s);
+  expect(result).toMatchObject({ stopReason: 'repeated_errors', turns: 3 });
+});
+
+test('a call that the server leaves as text is pointed out, and not run', async () => {
+  const { all } = await onlyCalls('ls', { tool_choice: 'none', temperature: 0 });
+  expect(all('notice')).toMatchObject([{ text: expect.stringContaining('ls as text') }]);
+  expect(all('tool_start')).toEqual([]);
 });
 
 test('a prompt that cannot fit is refused with both sizes, and is not sent again', async () => {
@@ -80,7 +123,7 @@ test('a prompt that cannot fit is refused with both sizes, and is not sent again
 });
 
 test('a chat that has outgrown the window is compacted, or says why not', async () => {
-  const { run } = live({ request: { tool_choice: 'none' }, maxTokens: 300 });
+  const { run } = live({ request: { tool_choice: 'none' }, maxTokens: 100 });
   await run(filler(330));
   const { result, all } = await run('Say hello.', '--continue');
   const outcome = all('compaction').length > 0 ? 'compacted' : result.error;
