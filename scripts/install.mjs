@@ -25,7 +25,21 @@ function hasNode() {
 
 function npm(args) {
   console.error(`npm ${args}`);
-  execSync(`npm ${args}`, { stdio: 'inherit' });
+  // A global install and `npm pack --dry-run` hand their options down.
+  execSync(`npm ${args} --global=false --dry-run=false`, { stdio: 'inherit' });
+}
+
+// npm prepares a git URL by installing its temporary clone. Done globally, that leaves a link to a deleted folder.
+const {
+  _PACOTE_NO_PREPARE_: fromGit,
+  npm_config_global: isGlobal,
+  npm_config_install_links: copies,
+} = process.env;
+if (fromGit && isGlobal === 'true' && copies !== 'true') {
+  console.error(
+    'Add --install-links to install Berth globally from a git URL. Without it npm leaves a broken link.',
+  );
+  process.exit(1);
 }
 
 if (!matchesLockfile()) npm('ci --include=dev --no-audit --no-fund');

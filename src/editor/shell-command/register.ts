@@ -1,0 +1,64 @@
+import { mkdir, readFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { basename, dirname, relative } from 'node:path';
+import * as vscode from 'vscode';
+import which from 'which';
+import { appendLines } from '../../core/system/append.ts';
+import { bundledCli } from '../../core/system/bundled.ts';
+import { ignoreMissing, safeErrorText } from '../../core/system/errors.ts';
+import { register } from '../commands.ts';
+import { notify, reportFailure } from '../plain-text.ts';
+import { Installation } from './installation.ts';
+import { launcherFor } from './launcher.ts';
+import { profileLine } from './profile.ts';
+
+/** The commands that put `berth` on the PATH and take it off. */
+export function registerShellCommand(): vscode.Disposable {
+  const launcher = launcherFor(process.platform, process.execPath, bundledCli());
+  const installation = new Installation(launcher, homedir(), process.env);
+  installation
+    .refresh()
+    .then(setInstalled)
+    .catch((error: unknown) =>
+      notify('warn', `The berth command could not be updated: ${safeErrorText(error)}`),
+    );
+
+  return vscode.Disposable.from(
+    register('berth.installShellCommand', async () => {
+      const file = await installation.install();
+      setInstalled(true);
+      (installation.isOnPath(dirname(file)) ? announce(file) : offerPath(file)).catch(reportFailure);
+    }),
+    register('berth.uninstallShellCommand', async () => {
+      const file = await installation.uninstall();
+      setInstalled(false);
+      void notify('info', file ? `Removed ${file}.` : 'The berth command was not installed from the editor.');
+    }),
+  );
+}
+
+function setInstalled(installed: boolean): void {
+  void vscode.commands.executeCommand('setContext', 'berth.hasShellCommand', installed);
+}
+
+async function announce(file: string): Promise<void> {
+  const first = (await which('berth', { nothrow: true })) ?? file;
+  await (relative(first, file) === ''
+    ? notify('info', `Installed ${file}. Try "berth --help" in a terminal.`)
+    : notify('warn', `Installed ${file}, but ${first} comes before it on your PATH.`));
+}
+
+async function offerPath(file: string): Promise<void> {
+  const folder = dirname(file);
+  const problem = `Installed ${file}, but its folder is not on your PATH.`;
+  const profile = profileLine(folder, homedir(), process.env);
+  if (!profile) return void notify('warn', `${problem} Add it there.`);
+
+  const text = await readFile(profile.file, 'utf8').catch(ignoreMissing);
+  if (!text?.split('\n').includes(profile.line)) {
+    if (!(await notify('warn', problem, `Add It in ${basename(profile.file)}`))) return;
+    await mkdir(dirname(profile.file), { recursive: true });
+    appendLines(profile.file, `${profile.line}\n`, { create: true });
+  }
+  void notify('info', `${profile.file} puts berth on your PATH. Try "berth --help" in a new terminal.`);
+}

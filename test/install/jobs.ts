@@ -1,0 +1,69 @@
+// What an installed `berth` has to do. Each job finds it on the PATH of `env`.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { LLMock } from '@copilotkit/aimock';
+import { expect, onTestFinished } from 'vitest';
+import { ROOT } from '../../scripts/paths.ts';
+import { createSampleWorkspace } from '../../scripts/sample-workspace.ts';
+import { jsonLines } from '../support/cli.ts';
+import { MAIN_JOB } from '../support/main-job.ts';
+import { scratchFolder } from '../support/scratch.ts';
+import { scriptedModel, type Step } from '../support/scripted-model.ts';
+import { type Place, run } from './machine.ts';
+
+function berthIn(cwd: string, env: Place['env'], config: object, files = {}) {
+  const BERTH_HOME = scratchFolder({ 'config.json': JSON.stringify(config), ...files });
+  return (...args: string[]) => run('berth', args, { cwd, env: { ...env, BERTH_HOME } });
+}
+
+async function useModel(steps: Step[]) {
+  const model = await scriptedModel(steps);
+  onTestFinished(() => model.close());
+  return { model, config: { model: 'local/scripted', providers: { local: model.provider } } };
+}
+
+const statuses = (events: string) =>
+  jsonLines(events).flatMap(({ type, status }) => (type === 'tool_end' ? status : []));
+
+export async function expectMainJob(env: Place['env']) {
+  const folder = createSampleWorkspace(scratchFolder());
+  const berth = berthIn(folder, env, (await useModel(MAIN_JOB)).config);
+  await berth('trust');
+  const events = await berth('run', 'Fix the failing test', '--allow-all', '--json');
+
+  expect(statuses(events)).toEqual(['ok', 'ok', 'ok', 'ok', 'ok', 'blocked']);
+  expect(jsonLines(events).at(-1)).toMatchObject({ error: null, turns: MAIN_JOB.length });
+  expect(readFileSync(join(folder, 'src', 'cart.js'), 'utf8')).toContain('amount >= FREE');
+  expect(await berth('call', 'todo.list')).toBe('#1 Tell support about the fix\n');
+  expect(await berth('status')).toMatch(/\bsandboxed\b/i);
+}
+
+/** The main job leaves out these, which are loaded on first use and so could be broken in the bundle alone. */
+export async function expectLazyParts(env: Place['env']) {
+  const { model, config } = await useModel([
+    { tool: 'tool_search', args: { query: 'echo' } },
+    { tool: 'everything.echo', args: { message: 'over MCP' } },
+    { text: 'Done.' },
+  ]);
+  const server = join(ROOT, 'node_modules/@modelcontextprotocol/server-everything/dist/index.js');
+  const berth = berthIn(scratchFolder(), env, config, {
+    'mcp.json': JSON.stringify({ mcpServers: { everything: { command: 'node', args: [server] } } }),
+    'skills/tides/SKILL.md': '---\nname: tides\ndescription: Reads a tide table\n---\nLook it up.',
+  });
+  expect(statuses(await berth('run', 'Echo', '--allow-all', '--json'))).toEqual(['ok', 'ok']);
+  expect(JSON.stringify(model.requests.at(-1))).toMatch(/Reads a tide table.*Echo: over MCP/);
+
+  const written = await berth('ext', 'new', 'hello');
+  await berth('ext', 'check', written.trim());
+
+  const mock = new LLMock({ port: 0, host: '127.0.0.1' });
+  mock.onMessage('Ahoy', { content: 'Ahoy yourself.' });
+  const url = await mock.start();
+  onTestFinished(() => mock.stop());
+  const apis = { 'anthropic-messages': '', 'openai-responses': '/v1', 'google-generative-ai': '/v1beta' };
+  for (const [api, path] of Object.entries(apis)) {
+    const providers = { other: { api, baseUrl: url + path, apiKey: 'dummy' } };
+    const answer = await berthIn(scratchFolder(), env, { model: 'other/any', providers })('run', 'Ahoy');
+    expect({ api, answer }).toEqual({ api, answer: 'Ahoy yourself.\n' });
+  }
+}
