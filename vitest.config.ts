@@ -29,6 +29,26 @@ export default defineConfig({
       {
         test: {
           ...shared,
+          name: 'install',
+          include: ['test/install/*.test.ts'],
+          globalSetup: ['test/install/global-setup.ts', 'test/support/editor/global-setup.ts'],
+          testTimeout: 300_000,
+          hookTimeout: 900_000,
+          fileParallelism: false,
+        },
+      },
+      {
+        test: {
+          ...shared,
+          name: 'desktop',
+          include: ['test/editor/in-host.test.ts'],
+          globalSetup: ['test/install/desktop-setup.ts'],
+          testTimeout: 180_000,
+        },
+      },
+      {
+        test: {
+          ...shared,
           name: 'editor',
           include: ['test/editor/**/*.test.ts'],
           globalSetup: ['test/support/editor/global-setup.ts'],

@@ -91,6 +91,9 @@ function answer(text: string): Exit {
   return Exit.ok;
 }
 
+// A launcher sets this to run the editor's program as a Node. Passed on, it would do that to any Electron app.
+delete process.env.ELECTRON_RUN_AS_NODE;
+
 process.exitCode = await main(process.argv.slice(2)).catch((error: unknown) => {
   warn(safeErrorText(error));
   return error instanceof ConfigError ? Exit.usage : Exit.failed;

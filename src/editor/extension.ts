@@ -15,12 +15,14 @@ import { offerReview, reviewPending } from './extensions/review.ts';
 import { EditorUi } from './extensions/ui.ts';
 import { ExtensionsView } from './extensions/view.ts';
 import { editorFrontend } from './frontend.ts';
+import { registerGetStarted } from './get-started.ts';
 import { serveBerthFiles } from './language/register.ts';
 import { Logs } from './logs.ts';
 import { showMcpServers } from './mcp/view.ts';
 import { notify, reportFailure } from './plain-text.ts';
 import { provideReadOnlyText } from './read-only-text.ts';
 import { returnToLastChat } from './sessions/last-chat.ts';
+import { registerShellCommand } from './shell-command/register.ts';
 import { showSubagents } from './subagents/commands.ts';
 import { WorkspaceWatcher } from './watcher.ts';
 
@@ -68,6 +70,8 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     registerAuthoring(runtime),
     serveBerthFiles(runtime),
     registerCommands(runtime, chat, logs),
+    registerGetStarted(runtime, context.extension.id),
+    registerShellCommand(),
     vscode.workspace.onDidGrantWorkspaceTrust(() =>
       runtime
         .refresh()

@@ -4,22 +4,12 @@ import { expect, test } from 'vitest';
 import { createSampleWorkspace } from '../../scripts/sample-workspace.ts';
 import { cli, jsonLines } from '../support/cli.ts';
 import { writeExtension } from '../support/extensions.ts';
-
-const JOB = [
-  { tool: 'grep', args: { pattern: 'FREE_SHIPPING_FROM' } },
-  { tool: 'read', args: { path: 'src/cart.js' } },
-  { tool: 'edit', args: { path: 'src/cart.js', old_text: 'amount > FREE', new_text: 'amount >= FREE' } },
-  { tool: 'todo.add', args: { text: 'Tell support about the fix' } },
-  { tool: 'bash', args: { command: 'node --test' } },
-  // Harmless if the guard failed: the repository is a scratch one with no remote.
-  { tool: 'bash', args: { command: 'git push --force' } },
-  { text: 'An order of exactly $50 now ships free.' },
-];
+import { MAIN_JOB } from '../support/main-job.ts';
 
 async function sampleWorkspace() {
   const world = cli();
   createSampleWorkspace(world.folder);
-  const model = await world.useModel(JOB);
+  const model = await world.useModel(MAIN_JOB);
   const cart = () => readFileSync(join(world.folder, 'src', 'cart.js'), 'utf8');
   return { ...world, model, cart };
 }
@@ -72,7 +62,7 @@ test('with no terminal and everything allowed, the job is done and the guard sti
   const events = jsonLines(stdout);
   const statuses = events.filter(({ type }) => type === 'tool_end').map(({ status }) => status);
   expect(statuses).toEqual(['ok', 'ok', 'ok', 'ok', 'ok', 'blocked']);
-  expect(events.at(-1)).toMatchObject({ type: 'result', error: null, turns: JOB.length });
+  expect(events.at(-1)).toMatchObject({ type: 'result', error: null, turns: MAIN_JOB.length });
   expect(code).toBe(0);
   expect(cart()).toContain('amount >= FREE');
 });

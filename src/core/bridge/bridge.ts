@@ -46,7 +46,8 @@ export async function createBridge(service: ToolService): Promise<Bridge> {
   const close = async (): Promise<void> => {
     server.close();
     for (const socket of sockets) socket.destroy();
-    await rm(folder, { recursive: true, force: true }).finally(release);
+    // Windows keeps a folder until the last process that works in it has gone.
+    await rm(folder, { recursive: true, force: true, maxRetries: 5 }).finally(release);
   };
 
   try {

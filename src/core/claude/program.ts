@@ -5,6 +5,7 @@ import which from 'which';
 import { ConfigError } from '../config/problem.ts';
 import { type Environment, startChild } from '../system/child.ts';
 import { safeErrorText } from '../system/errors.ts';
+import { variable } from '../system/windows.ts';
 
 const CHECK_MS = 5000;
 
@@ -16,7 +17,7 @@ export async function findClaude(env: Environment): Promise<string> {
   // An editor started from the desktop may lack the installer's folder on its PATH.
   const installed = join(env.HOME ?? homedir(), '.local', 'bin');
   // A relative entry would let the workspace supply the program.
-  for (const folder of [...(env.PATH ?? env.Path ?? '').split(delimiter), installed].filter(isAbsolute)) {
+  for (const folder of [...(variable(env, 'PATH') ?? '').split(delimiter), installed].filter(isAbsolute)) {
     const found = await which(join(folder, 'claude'), { nothrow: true });
     if (found) return found;
   }

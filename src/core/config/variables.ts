@@ -1,4 +1,5 @@
 import type { Environment } from '../system/child.ts';
+import { variable } from '../system/windows.ts';
 
 const ENV_REFERENCE = /\$\{env:([^}]+)\}/g;
 
@@ -9,5 +10,5 @@ export function referencedVariables(value: string): string[] {
 
 /** Fills in `${env:NAME}` references. An unset name becomes empty, as in VS Code's own files. */
 export function expandVariables(value: string, env: Environment): string {
-  return value.replace(ENV_REFERENCE, (_, name: string) => (Object.hasOwn(env, name) && env[name]) || '');
+  return value.replace(ENV_REFERENCE, (_, name: string) => variable(env, name) ?? '');
 }

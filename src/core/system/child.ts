@@ -1,8 +1,10 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
+import { join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import spawn from 'cross-spawn';
 import { Leash, type StrayLife } from './reaper.ts';
+import { IS_WINDOWS, onPathOnly } from './windows.ts';
 
 export type Environment = Record<string, string | undefined>;
 
@@ -35,8 +37,6 @@ export interface Child {
   kill(signal?: NodeJS.Signals): void;
 }
 
-const IS_WINDOWS = process.platform === 'win32';
-
 /** How long to keep reading pipes that a process which left the group still holds open. */
 const DRAIN_MS = 1000;
 
@@ -48,7 +48,8 @@ export async function startChild({ command, args, cwd, env, strays = 'child' }: 
   const leash = IS_WINDOWS ? undefined : new Leash(strays);
   // On Windows a child that is not detached joins a job that ends with this process.
   const options = { cwd, env: { ...env, ...leash?.variables }, detached: !IS_WINDOWS, windowsHide: true };
-  const child = spawn(command, args, options) as ChildProcessWithoutNullStreams;
+  const program = IS_WINDOWS ? await onPathOnly(command, env) : command;
+  const child = spawn(program, args, options) as ChildProcessWithoutNullStreams;
   const { pid, stdin, stdout, stderr } = child;
   if (pid === undefined) throw (await once(child, 'error'))[0];
 
@@ -84,7 +85,11 @@ export async function startChild({ command, args, cwd, env, strays = 'child' }: 
 
 function killTree(pid: number, signal: NodeJS.Signals): void {
   if (IS_WINDOWS) {
-    spawn('taskkill', ['/pid', String(pid), '/t', '/f'], { stdio: 'ignore' }).on('error', () => undefined);
+    const taskkill = join(process.env.SYSTEMROOT ?? 'C:\\Windows', 'System32', 'taskkill.exe');
+    spawn(taskkill, ['/pid', String(pid), '/t', '/f'], { stdio: 'ignore', windowsHide: true }).on(
+      'error',
+      () => undefined,
+    );
     return;
   }
   try {

@@ -2,6 +2,7 @@ import { mkdir, stat } from 'node:fs/promises';
 import { dirname, isAbsolute, relative, sep } from 'node:path';
 import { errorCode } from './errors.ts';
 import { lock } from './lock.ts';
+import { IS_WINDOWS, onceNotInUse } from './windows.ts';
 
 /** Level by level, since a recursive `mkdir` reports a full or read-only disk as a missing folder. */
 export async function makePrivateFolder(path: string): Promise<void> {
@@ -19,7 +20,8 @@ export async function makePrivateFolder(path: string): Promise<void> {
 export async function replaceFile(path: string, data: string | Buffer, mode?: number): Promise<void> {
   // It hooks the process's exit and signals as it loads.
   const { default: writeFileAtomic } = await import('write-file-atomic');
-  await writeFileAtomic(path, data, { mode });
+  const write = (): Promise<void> => writeFileAtomic(path, data, { mode });
+  await (IS_WINDOWS ? onceNotInUse(write) : write());
 }
 
 /** Runs `job` while no other Berth process changes `path`. */

@@ -7,6 +7,7 @@ import { SerialQueue } from '../../core/system/queue.ts';
 import type { ApprovalAnswer, ApprovalRequest, Approve } from '../../core/tools/call.ts';
 import { openDocuments } from '../documents.ts';
 import { plainLabel, reportFailure } from '../plain-text.ts';
+import { isOn } from '../settings.ts';
 import { diffTabs, openDiff, Versions } from './versions.ts';
 
 /** Someone who moved the cursor this recently may be about to type. */
@@ -39,7 +40,7 @@ export class PendingEdits implements vscode.Disposable {
         return await new Promise<ApprovalAnswer>((answer, reject) => {
           this.waiting.set(request.callId, { request, answer });
           approve(request, AbortSignal.any([signal, over.signal])).then(answer, reject);
-          this.show(request.callId, { unasked: true }).catch(reportFailure);
+          if (isOn('openProposedEdits')) this.show(request.callId, { unasked: true }).catch(reportFailure);
         });
       } finally {
         over.abort();

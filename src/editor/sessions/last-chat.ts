@@ -5,6 +5,7 @@ import type { Runtime } from '../../core/runtime.ts';
 import { ignoreMissing } from '../../core/system/errors.ts';
 import { StoredFile } from '../../core/system/stored-file.ts';
 import { reportFailure } from '../plain-text.ts';
+import { isOn } from '../settings.ts';
 
 const FORMAT = { version: 1, schema: z.uuid().nullable(), empty: () => null };
 
@@ -15,7 +16,7 @@ export async function returnToLastChat(runtime: Runtime, context: vscode.Extensi
   const last = new StoredFile(join(storage.fsPath, 'last-chat.json'), FORMAT, reportFailure);
   await last
     .read()
-    .then(async (id) => id && runtime.resumeSession(id))
+    .then(async (id) => id && isOn('resumeLastChat') && runtime.resumeSession(id))
     // A chat in which nothing was said has no log.
     .catch(ignoreMissing)
     .catch(reportFailure);

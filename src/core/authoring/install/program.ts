@@ -25,7 +25,8 @@ export async function runProgram(
   signal.throwIfAborted();
   // A relative entry would find a program among the files that were fetched.
   const PATH = bench.env.PATH?.split(delimiter).filter(isAbsolute).join(delimiter);
-  const env = PATH === undefined ? bench.env : { ...bench.env, PATH };
+  // So would npm.cmd, on Windows, when it looks for node.
+  const env = { ...bench.env, ...(PATH !== undefined && { PATH }), NoDefaultCurrentDirectoryInExePath: '1' };
   const child = await startChild({ command, args, cwd, env }).catch((error: unknown) => {
     throw errorCode(error) === 'ENOENT'
       ? new Error(`This needs ${command}, which is not on the PATH.`)

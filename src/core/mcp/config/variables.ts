@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { basename, sep } from 'node:path';
 import type { Environment } from '../../system/child.ts';
+import { variable } from '../../system/windows.ts';
 import type { Endpoint } from './definition.ts';
 
 export interface Variables {
@@ -64,7 +65,7 @@ function valueOf(
 ): string {
   if (kind === 'input') return answers?.get(name) ?? whole;
   if (kind === 'env') {
-    const value = Object.hasOwn(env, name) ? env[name] : undefined;
+    const value = variable(env, name);
     return value || (fallback ?? value ?? refuse(`the environment variable ${name} is not set`));
   }
   if (kind !== 'predefined') refuse(`Berth cannot fill in ${whole}`);

@@ -4,6 +4,7 @@ import which from 'which';
 import type { Start } from '../../sandbox/sandbox.ts';
 import { type Child, type Environment, startChild } from '../../system/child.ts';
 import { errorCode } from '../../system/errors.ts';
+import { allOnPath, IS_WINDOWS } from '../../system/windows.ts';
 
 /** Nobody is there to quit a pager, close an editor or type a password. */
 const UNATTENDED: Environment = {
@@ -37,11 +38,11 @@ export async function startShell(
   if (!existsSync(cwd)) throw new Error(`The folder ${cwd} does not exist.`);
   // A build tool's daemon serves the next command too.
   const strays = 'berth' as const;
-  const bash = { command: await findBash(env.PATH), cwd, env: { ...env, ...UNATTENDED }, strays };
+  const bash = { command: await findBash(env), cwd, env: { ...env, ...UNATTENDED }, strays };
   // Inside a sandbox each `cat` would be killed along with the command.
   const starting = startSandboxed
     ? startSandboxed({ ...bash, args: ['-c', '--', line, 'bash'], prelude: STREAMS })
-    : startChild({ ...bash, args: ['--norc', '-c', `${STREAMS}exec "$BASH" -c -- "$1" bash`, 'bash', line] });
+    : startChild({ ...bash, ...passing(line, bash.env) });
   const child = await starting.catch((error: unknown) => {
     if (errorCode(error) !== 'E2BIG') throw error;
     throw new Error(
@@ -52,10 +53,21 @@ export async function startShell(
   return child;
 }
 
-async function findBash(path: string | undefined): Promise<string> {
-  if (process.platform !== 'win32') return (await which('bash', { path, nothrow: true })) ?? '/bin/bash';
+/** Git for Windows reads backslashes and wildcards in its arguments, so there the line travels in a variable. */
+function passing(line: string, env: Environment): { args: string[]; env: Environment } {
+  const run = `${STREAMS}exec "$BASH" -c -- "$1" bash`;
+  return IS_WINDOWS
+    ? {
+        args: ['--norc', '-c', `set -- "$BERTH_LINE"; unset BERTH_LINE${run}`],
+        env: { ...env, BERTH_LINE: line },
+      }
+    : { args: ['--norc', '-c', run, 'bash', line], env };
+}
+
+async function findBash(env: Environment): Promise<string> {
+  if (!IS_WINDOWS) return (await which('bash', { path: env.PATH, nothrow: true })) ?? '/bin/bash';
   // The bash.exe on PATH is usually WSL's, which sees other files. Git's is found from git.exe.
-  const gits = (await which('git', { path, all: true, nothrow: true })) ?? [];
+  const gits = await allOnPath('git', env);
   const bash = gits
     .flatMap((git) => ['..', '../..'].map((up) => join(dirname(git), up, 'bin', 'bash.exe')))
     .find((candidate) => existsSync(candidate));

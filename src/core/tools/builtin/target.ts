@@ -4,6 +4,7 @@ import { relative, sep } from 'node:path';
 import { resolvePath } from '../../config/paths.ts';
 import { ignoreMissing } from '../../system/errors.ts';
 import { isInside } from '../../system/files.ts';
+import { IS_WINDOWS, isOtherShare } from '../../system/windows.ts';
 import { realPath } from '../real-path.ts';
 import type { Execution, PreparedCall, ToolResult } from '../tool.ts';
 
@@ -19,6 +20,8 @@ export interface Target {
 
 export async function resolveTarget(given: string | undefined, cwd: string): Promise<Target> {
   const named = resolvePath(cwd, given ?? '.');
+  if (IS_WINDOWS && isOtherShare(named, cwd))
+    throw new Error(`${named} is on a network share or a device. Map it to a drive letter to use it.`);
   return { path: await realPath(named), named, shown: shownPath(named, cwd) };
 }
 
