@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { createSampleWorkspace } from '../../scripts/sample-workspace.ts';
 import { openEditor } from '../support/editor/index.ts';
+import { MAIN_JOB } from '../support/main-job.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { scriptedModel } from '../support/scripted-model.ts';
 
@@ -14,16 +15,7 @@ test(
   'a project extension goes from waiting to guarding an agent that fixes a test',
   { timeout: 300_000 },
   async () => {
-    const model = await scriptedModel([
-      { tool: 'grep', args: { pattern: 'FREE_SHIPPING_FROM' } },
-      { tool: 'read', args: { path: 'src/cart.js' } },
-      { tool: 'edit', args: { path: 'src/cart.js', old_text: 'amount > FREE', new_text: 'amount >= FREE' } },
-      { tool: 'todo.add', args: { text: 'Tell support about the fix' } },
-      { tool: 'bash', args: { command: 'node --test' } },
-      // Harmless if the guard failed: the repository is a scratch one with no remote.
-      { tool: 'bash', args: { command: 'git push --force' } },
-      { text: 'An order of **exactly $50** now ships free.' },
-    ]);
+    const model = await scriptedModel(MAIN_JOB);
     onTestFinished(() => model.close());
     const folder = createSampleWorkspace(scratchFolder());
     const config = { model: 'local/scripted', providers: { local: model.provider } };
