@@ -1,15 +1,35 @@
-// What a streamed token costs the real chat page in Chromium, after 200 messages and after 2,000.
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { findChromium } from '../scripts/editors/find.ts';
-import { answer, call, EXPLANATION, prompt, result } from '../test/webview/conversation.ts';
-import { launchPages, STATUS } from '../test/webview/page.ts';
+import { findChromium } from '../../scripts/editors/find.ts';
+import { answer, call, EXPLANATION, prompt, result } from '../../test/webview/conversation.ts';
+import { launchPages, STATUS } from '../../test/webview/page.ts';
+import { interleave, type Measure, median } from '../harness/figures.ts';
+import { scratch } from '../harness/scratch.ts';
 
-const [SHORT, LONG] = [200, 2000];
-const ROUNDS = 5;
-const ALLOWED_RATIO = 1.5;
 const TOKENS = `${EXPLANATION}\n\n`.repeat(2).match(/[^]{1,4}/g) ?? [];
+
+/** What a streamed token costs the real chat page in Chromium, after 200 messages and after 2,000. */
+export const measure: Measure = async () => {
+  const pages = await launchPages(await findChromium(), { HOME: scratch(), PATH: process.env.PATH });
+  try {
+    const [short, long] = [await openChat(pages, 200), await openChat(pages, 2000)];
+    const tokenMs = await interleave(5, { short: short.tokenMs, long: long.tokenMs });
+    return [
+      {
+        name: 'A token after 2,000 messages',
+        unit: 'ms',
+        value: median(tokenMs.long),
+        baseline: { name: 'after 200', value: median(tokenMs.short), atMost: 1.5 },
+      },
+      {
+        name: 'Opening 2,000 messages',
+        unit: 'ms',
+        value: long.openMs,
+        baseline: { name: '200', value: short.openMs },
+      },
+    ];
+  } finally {
+    await pages.close();
+  }
+};
 
 /** Half are prompts and half answers, and a tool call comes on top with each pair. */
 function history(messages: number): object[] {
@@ -22,10 +42,7 @@ function history(messages: number): object[] {
   ]).flat();
 }
 
-const home = mkdtempSync(join(tmpdir(), 'berth-bench-'));
-const pages = await launchPages(await findChromium(), { HOME: home, PATH: process.env.PATH });
-
-async function openChat(messages: number) {
+async function openChat(pages: Awaited<ReturnType<typeof launchPages>>, messages: number) {
   const { page, tell, show } = await pages.open({ width: 400 });
   const devtools = await page.context().newCDPSession(page);
   await devtools.send('Performance.enable', { timeDomain: 'threadTicks' });
@@ -60,22 +77,5 @@ async function openChat(messages: number) {
     });
     return total / TOKENS.length;
   }
-  return { messages, openMs, tokenMs, rounds: [] as number[] };
-}
-
-try {
-  const chats = [await openChat(SHORT), await openChat(LONG)];
-  for (let round = 0; round < ROUNDS; round++)
-    for (const chat of chats) chat.rounds.push(await chat.tokenMs());
-
-  const [short = NaN, long = NaN] = chats.map(({ messages, openMs, rounds }) => {
-    const median = rounds.toSorted((a, b) => a - b)[Math.floor(ROUNDS / 2)] ?? NaN;
-    console.log(`${messages} messages: ${openMs.toFixed(0)} ms to open, ${median.toFixed(2)} ms a token`);
-    return median;
-  });
-  console.log(`Ratio: ${(long / short).toFixed(2)} (at most ${ALLOWED_RATIO})`);
-  process.exitCode = long / short <= ALLOWED_RATIO ? 0 : 1;
-} finally {
-  await pages.close();
-  rmSync(home, { recursive: true, force: true });
+  return { openMs, tokenMs };
 }

@@ -1,0 +1,43 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ROOT } from '../../scripts/paths.ts';
+import { type Agent, berth } from '../harness/agents.ts';
+import { interleave, type Measure, median } from '../harness/figures.ts';
+import { runAgent } from '../harness/run.ts';
+import { scratch } from '../harness/scratch.ts';
+
+const SERVERS = Array.from({ length: 10 }, (_, n) => `server${n}`);
+const SERVER = join(ROOT, 'test/support/fixtures/mcp-server.mjs');
+
+/** The first request with ten MCP servers, of eight tools each, that an earlier run has listed. */
+export const measure: Measure = async () => {
+  const cwd = scratch();
+  const journal = join(scratch(), 'journal');
+  const server = { command: process.execPath, args: [SERVER, JSON.stringify({ journal })] };
+  const mcpServers = Object.fromEntries(SERVERS.map((name) => [name, server]));
+  const agents = { ten: berth({ files: { 'mcp.json': JSON.stringify({ mcpServers }) } }), none: berth() };
+
+  async function firstRequestMs(agent: Agent, servers: string[]): Promise<number> {
+    let ms = NaN;
+    await runAgent(agent, cwd, ({ body, elapsedMs }) => {
+      ms = elapsedMs;
+      for (const name of servers)
+        assert.ok(body.includes(`${name}__echo`), `${name}'s tools were not offered.`);
+      return {};
+    });
+    return ms;
+  }
+
+  const { ten, none } = await interleave(21, {
+    ten: () => firstRequestMs(agents.ten, SERVERS),
+    none: () => firstRequestMs(agents.none, []),
+  });
+  assert.equal(
+    readFileSync(journal, 'utf8').match(/"start"/g)?.length,
+    SERVERS.length,
+    'A server started again.',
+  );
+  const baseline = { name: 'with none', value: median(none), atMost: 1.2 };
+  return [{ name: 'To the first request with 10 cached servers', unit: 'ms', value: median(ten), baseline }];
+};

@@ -1,0 +1,68 @@
+import { once } from 'node:events';
+import type { Access } from '../../src/core/sandbox/access.ts';
+import { Sandbox } from '../../src/core/sandbox/sandbox.ts';
+import { bundledRipgrep } from '../../src/core/system/bundled.ts';
+import type { Child } from '../../src/core/system/child.ts';
+import { type Figure, interleave, type Measure, medianOf } from '../harness/figures.ts';
+import { scratch } from '../harness/scratch.ts';
+
+const MESSAGES = 2000;
+const OFFLINE = { allowDomains: [] };
+
+/** What a sandbox adds to starting a program, and to each message once it runs. */
+export const measure: Measure = async () => {
+  const cwd = scratch();
+  const env = { PATH: process.env.PATH };
+  const workspace = { cwd, folders: [cwd] };
+  const sandbox = new Sandbox({ home: scratch(), workspace, env, ripgrep: bundledRipgrep() });
+  const echo = { command: process.execPath, args: ['-e', 'process.stdin.pipe(process.stdout)'], cwd, env };
+
+  async function start(access: Access): Promise<Child> {
+    const child = await sandbox.start(echo, access, {
+      dataFolder: sandbox.dataFolder('echo', ''),
+      alternative: '',
+    });
+    await exchange(child);
+    return child;
+  }
+
+  async function run(access: Access, { programs = 1, isSecond = false } = {}) {
+    const earlier = isSecond ? [await start(access)] : [];
+    const began = performance.now();
+    const children = await Promise.all(Array.from({ length: programs }, () => start(access)));
+    const started = performance.now();
+    for (const child of children)
+      for (let sent = 0; sent < MESSAGES / programs; sent++) await exchange(child);
+    const message = (performance.now() - started) / MESSAGES;
+    await Promise.all([...earlier, ...children].map(({ stdin, exited }) => (stdin.end(), exited)));
+    return { start: started - began, message };
+  }
+
+  const runs = await interleave(7, {
+    full: () => run('full'),
+    first: () => run(OFFLINE),
+    proxied: () => run({ allowDomains: ['localhost:1'] }),
+    further: () => run(OFFLINE, { isSecond: true }),
+    twentyFull: () => run('full', { programs: 20 }),
+    twenty: () => run(OFFLINE, { programs: 20 }),
+  });
+  type Kind = keyof typeof runs;
+  const compare = (name: string, field: 'start' | 'message', kind: Kind, full: Kind = 'full'): Figure => ({
+    name,
+    unit: 'ms',
+    value: medianOf(runs[kind], field),
+    baseline: { name: 'with full access', value: medianOf(runs[full], field) },
+  });
+  return [
+    compare('Starting the first sandbox', 'start', 'first'),
+    compare('The first with a proxy', 'start', 'proxied'),
+    compare('A further sandbox', 'start', 'further'),
+    compare('20 at once', 'start', 'twenty', 'twentyFull'),
+    compare('A message', 'message', 'first'),
+  ];
+};
+
+function exchange({ stdin, stdout }: Child): Promise<unknown> {
+  stdin.write('\n');
+  return once(stdout, 'data');
+}
