@@ -50,9 +50,11 @@ export async function openDiff(
 ): Promise<void> {
   let listener: vscode.Disposable | undefined;
   await new Promise<unknown>((resolve, reject) => {
-    const look = (): void => void (diffTabs(after).length > 0 && resolve(undefined));
+    const look = (): void => {
+      if (diffTabs(after).length > 0) resolve(undefined);
+    };
     listener = vscode.window.tabGroups.onDidChangeTabs(look);
     vscode.commands.executeCommand('vscode.diff', before, after, title, options).then(resolve, reject);
     look();
-  }).finally(() => listener?.dispose());
+  }).finally(() => void listener?.dispose());
 }
