@@ -60,7 +60,6 @@ test('the welcome state adds a server, whose key stays out of the file', async (
 });
 
 test('Select MCP Tools edits mcpTools, and the view follows', async () => {
-  await editor.page.getByRole('button', { name: 'Chat Section' }).first().click();
   await editor.runCommand('Berth: Select MCP Tools…');
   await editor.pick('files.edit_file');
   await editor.quickInput.getByText('Select MCP Tools (13 tools').waitFor();
