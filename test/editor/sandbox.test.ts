@@ -21,7 +21,9 @@ test('the prompt and the views say what access each has, and full access takes a
   });
   const broken = scratchFolder({ bwrap: '#!/bin/sh\necho no namespaces here >&2; exit 1' });
   chmodSync(join(broken, 'bwrap'), 0o755);
-  const editor = await openEditor({ folder, berthHome, env: { PATH: `${broken}:${process.env.PATH}` } });
+  // With VSCODE_CLI set, the editor keeps this PATH rather than ask a login shell for one.
+  const env = { PATH: `${broken}:${process.env.PATH}`, VSCODE_CLI: '1' };
+  const editor = await openEditor({ folder, berthHome, env });
   onTestFinished(async ({ task }) => {
     if (task.result?.state === 'fail') await editor.screenshot('sandbox-failed');
     await editor.close();
@@ -34,7 +36,8 @@ test('the prompt and the views say what access each has, and full access takes a
   };
 
   await editor.showView('Extensions');
-  await editor.clickNotification('Waiting for your approval', 'Review');
+  await editor.treeItem('peeker').waitFor();
+  await editor.runCommand('Berth: Review Project Extensions');
   await expect
     .poll(() => editor.dialog.innerText(), SOON)
     .toMatch(/No sandbox can be had[^]*no namespaces here/);
