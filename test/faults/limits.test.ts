@@ -87,7 +87,10 @@ test('a manifest or config file of 1 GiB is refused unread', async () => {
 
 test('of 40 subagents 8 run at once, and none can start another', async () => {
   const { berth, useModel } = cli({}, { NODE_OPTIONS });
-  const task = { tool: 'task', args: { prompt: 'Look.' } };
+  const tasks = Array.from({ length: 40 }, (_, place) => ({
+    tool: 'task',
+    args: { prompt: `Look at ${place}.` },
+  }));
   const eighth = Promise.withResolvers<void>();
   let [running, most] = [0, 0];
   const child = async ({ tools }) => {
@@ -97,7 +100,7 @@ test('of 40 subagents 8 run at once, and none can start another', async () => {
     running--;
     return { text: `Nested: ${tools.some((tool) => tool.function.name === 'task')}` };
   };
-  await useModel([Array(40).fill(task), ...Array(40).fill(child), { text: 'Done.' }]);
+  await useModel([tasks, ...Array(40).fill(child), { text: 'Done.' }]);
 
   const { stdout, stderr } = await berth('run', 'Go.', '--allow-all', '--json');
   expect(endsOfCalls(stdout).map(({ content }) => content)).toEqual(
