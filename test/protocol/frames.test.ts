@@ -100,7 +100,12 @@ const startSession = () =>
   );
 
 async function useProvider(extension) {
-  const login = new Login(new FileSecrets(scratchFolder(), console.error), 'secret', 'corp');
+  const login = new Login(
+    new FileSecrets(scratchFolder(), console.error),
+    'secret',
+    'corp',
+    async () => undefined,
+  );
   const provider = new ExtensionProvider(extension, { name: 'corp' }, login, '');
   await provider.signIn();
   const request: ExternalRequest = {

@@ -117,6 +117,15 @@ describe('install', () => {
     },
   );
 
+  test('reads a package.json that was saved with a BOM', async () => {
+    const dir = greeter();
+    writeFiles(dir, { 'package.json': '\ufeff{"scripts": {"install": "make"}}\r\n' });
+    expect(await user().install(dir)).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining('Skips this install script: install: make'),
+    });
+  });
+
   test('an npm that would run the scripts of dependencies is not asked for them', async () => {
     const bin = scratchFolder({ npm: '#!/bin/sh\necho "$1" >> "$0.log"\necho 10.9.2\n' });
     chmodSync(join(bin, 'npm'), 0o755);

@@ -31,7 +31,7 @@ export async function* judgeManifest(
       yield warning(
         SUBJECT,
         describeProblem(problem),
-        'Berth starts it all the same, but that line has no effect.',
+        'Until that is mended, Berth starts it without that setting.',
       );
     return manifest;
   } catch (error) {

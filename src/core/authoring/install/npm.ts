@@ -4,6 +4,7 @@ import { devNull } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { ConfigError } from '../../config/problem.ts';
+import { blankBom } from '../../config/source.ts';
 import { readUserFile } from '../../config/user-file.ts';
 import { parseShape } from '../../extensions/shapes.ts';
 import { safeErrorText } from '../../system/errors.ts';
@@ -37,7 +38,7 @@ export async function readNeeds(dir: string): Promise<NpmNeeds> {
   try {
     const { dependencies, scripts } = parseShape(
       packageSchema,
-      JSON.parse(text),
+      JSON.parse(blankBom(text)),
       (fault) => new Error(fault),
     );
     return {

@@ -1,6 +1,7 @@
 import { parseTree, stripComments } from 'jsonc-parser';
 import { parseJsonc } from '../../config/jsonc.ts';
 import { ProblemError } from '../../config/problem.ts';
+import { blankBom } from '../../config/source.ts';
 import type { JsonObject } from '../../json.ts';
 
 /**
@@ -10,7 +11,7 @@ import type { JsonObject } from '../../json.ts';
 export function withKeybinding(file: string, text: string, binding: JsonObject): string {
   const document = parseJsonc(file, text);
   const newline = text.includes('\r\n') ? '\r\n' : '\n';
-  const list = parseTree(text.replace(/^\ufeff/, ' '), [], { allowEmptyContent: true });
+  const list = parseTree(blankBom(text), [], { allowEmptyContent: true });
   if (!list) return withKeybinding(file, `${text}${text.trim() && newline}[]${newline}`, binding);
   if (!Array.isArray(document.value))
     throw new ProblemError(document.problemAt([], 'expected a list of keybindings'));
