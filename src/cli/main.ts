@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { ConfigError } from '../core/config/problem.ts';
 import { safeErrorText } from '../core/system/errors.ts';
 import { didYouMean } from '../core/system/suggest.ts';
@@ -94,7 +93,12 @@ function answer(text: string): Exit {
 // A launcher sets this to run the editor's program as a Node. Passed on, it would do that to any Electron app.
 delete process.env.ELECTRON_RUN_AS_NODE;
 
-process.exitCode = await main(process.argv.slice(2)).catch((error: unknown) => {
-  warn(safeErrorText(error));
-  return error instanceof ConfigError ? Exit.usage : Exit.failed;
-});
+// It stays so if the job waits for something that can no longer happen.
+process.exitCode = Exit.failed;
+main(process.argv.slice(2)).then(
+  (exit) => (process.exitCode = exit),
+  (error: unknown) => {
+    warn(safeErrorText(error));
+    process.exitCode = error instanceof ConfigError ? Exit.usage : Exit.failed;
+  },
+);

@@ -1,0 +1,62 @@
+import type { Stats } from 'node:fs';
+import type { Script } from 'node:vm';
+
+// An `import` of a built-in module would load all that it otherwise leaves for later.
+const fs = process.getBuiltinModule('node:fs');
+const paths = process.getBuiltinModule('node:path');
+const vm = process.getBuiltinModule('node:vm');
+const { crc32 } = process.getBuiltinModule('node:zlib');
+
+const CHECKSUM_BYTES = 4;
+
+/**
+ * Compiles a script with the bytecode that an earlier run left in `cacheFile`. Node's own compile cache is
+ * written before a script runs, so it lacks every function that is compiled on its first call: nearly all.
+ * `save` is there if the cache was of no use.
+ */
+export function compileCached(filename: string, cacheFile: string): { script: Script; save?: () => void } {
+  const source = fs.readFileSync(filename);
+  // V8 checks its own version and flags, but of the source only the length, and the bytecode not at all.
+  const checksum = (bytecode: Buffer): Buffer =>
+    Buffer.from(Uint32Array.of(crc32(bytecode, crc32(source))).buffer);
+
+  const stored = attempt(() => readPrivate(cacheFile));
+  const bytecode = stored?.subarray(CHECKSUM_BYTES);
+  const cachedData =
+    bytecode && stored?.subarray(0, CHECKSUM_BYTES).equals(checksum(bytecode)) ? bytecode : undefined;
+  const script = new vm.Script(source.toString(), { filename, cachedData });
+  if (cachedData && !script.cachedDataRejected) return { script };
+
+  const save = (): void => {
+    // Not recursive: a cache is no reason to create the folder that it belongs in.
+    if (!fs.existsSync(paths.dirname(cacheFile))) fs.mkdirSync(paths.dirname(cacheFile), 0o700);
+    const fresh = script.createCachedData();
+    fs.rmSync(cacheFile, { force: true });
+    fs.writeFileSync(cacheFile, Buffer.concat([checksum(fresh), fresh]), { flag: 'wx', mode: 0o600 });
+  };
+  return { script, save: () => attempt(save) };
+}
+
+/** Bytecode is run unchecked, so a file that anyone else could have written is not read. */
+function readPrivate(path: string): Buffer | undefined {
+  const file = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK);
+  try {
+    return isPrivate(fs.fstatSync(file)) ? fs.readFileSync(file) : undefined;
+  } finally {
+    fs.closeSync(file);
+  }
+}
+
+/** Windows has neither owners nor modes of this kind, and keeps a user's profile private itself. */
+function isPrivate({ uid, mode }: Stats): boolean {
+  return !process.getuid || (uid === process.getuid() && (mode & 0o077) === 0);
+}
+
+/** Without a cache the command is only slower. */
+function attempt<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
