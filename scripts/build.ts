@@ -8,7 +8,7 @@ const watch = process.argv.includes('--watch');
 
 let building = 0;
 
-/** Prints the lines that the watch task in .vscode/tasks.json waits for, once for both builds. */
+/** Prints the lines that the watch task in .vscode/tasks.json waits for, once for all builds. */
 const progress: Plugin = {
   name: 'progress',
   setup(bundler) {
@@ -36,7 +36,7 @@ const host: BuildOptions = {
   ...common,
   entryPoints: {
     extension: 'src/editor/extension.ts',
-    berth: 'src/cli/main.ts',
+    berth: 'src/cli/launch.ts',
     'language-server': 'src/language-server/main.ts',
     stub: 'src/core/bridge/stub.ts',
     adapter: 'src/core/sandbox/adapter.ts',
@@ -55,6 +55,20 @@ const host: BuildOptions = {
   },
 };
 
+/** One function in one file, which src/cli/launch.ts can cache as a whole. A dynamic import still runs late. */
+const cli: BuildOptions = {
+  ...host,
+  entryPoints: { cli: 'src/cli/main.ts' },
+  format: 'cjs',
+  splitting: false,
+  // The notices file has them. Without them the text is ASCII, which is read far faster.
+  legalComments: 'none',
+  supported: { 'dynamic-import': false },
+  define: { 'import.meta.url': '__url' },
+  banner: { js: `(function (require, __url, __filename) { 'use strict';` },
+  footer: { js: '})' },
+};
+
 const page: BuildOptions = {
   ...common,
   entryPoints: { chat: 'src/webview/main.tsx' },
@@ -68,10 +82,12 @@ for (const part of ['berth.mjs', 'berth.py', 'templates'])
 const copied = await copySandboxLibrary('dist');
 
 if (watch) {
-  const contexts = await Promise.all([context(host), context(page)]);
+  const contexts = await Promise.all([host, cli, page].map((options) => context(options)));
   await Promise.all(contexts.map((each) => each.watch()));
 } else {
-  const results = await Promise.all([host, page].map((options) => build({ ...options, metafile: true })));
+  const results = await Promise.all(
+    [host, cli, page].map((options) => build({ ...options, metafile: true })),
+  );
   const bundled = results.flatMap(({ metafile }) => bundledFiles(metafile));
   const notices = thirdPartyNotices([...bundled, ...copied, 'node_modules/@vscode/ripgrep']);
   await writeFile('dist/THIRD-PARTY-NOTICES.txt', notices);
