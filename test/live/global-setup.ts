@@ -61,7 +61,10 @@ export default async function serve(project: TestProject) {
     port: 0,
     'ctx-size': 4096,
     parallel: 1,
+    // conda-forge's build has no fast path for flash attention or half precision.
     'flash-attn': 'off',
+    'cache-type-k': 'f32',
+    'cache-type-v': 'f32',
     threads: process.env.BERTH_TEST_THREADS ?? availableParallelism(),
     seed: 1,
   };

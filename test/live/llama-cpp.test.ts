@@ -122,6 +122,12 @@ test('a prompt that cannot fit is refused with both sizes, and is not sent again
   expect(code).toBe(1);
 });
 
+test('an answer that runs into the end of the window says so', async () => {
+  const request = { ignore_eos: true, max_tokens: -1, tools: [] };
+  const { result } = await live({ request }).run(filler(350));
+  expect(result).toMatchObject({ stopReason: 'length', error: expect.stringContaining('context window') });
+});
+
 test('a chat that has outgrown the window is compacted, or says why not', async () => {
   const { run } = live({ request: { tool_choice: 'none' }, maxTokens: 100 });
   await run(filler(330));
