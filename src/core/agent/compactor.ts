@@ -39,7 +39,7 @@ export class Compactor<Chosen extends { contextWindow?: number }> {
     if (this.justCompacted || !canCompact(this.run.conversation())) throw overflow;
     await this.compact(chosen, 'overflow').catch((error: unknown) => {
       this.rethrowIfFinal(error);
-      throw new RunFailure('error', `${overflow.message} It was not compacted: ${safeErrorText(error)}`);
+      throw new RunFailure('error', `${overflow.message}\nIt was not compacted: ${safeErrorText(error)}`);
     });
   }
 

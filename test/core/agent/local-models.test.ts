@@ -88,6 +88,27 @@ test.each([
   },
 );
 
+const FULL = { text: 'And so on', finish: 'length', tokens: 4091 };
+
+test('an answer that fills the window is not blamed on the output limit', async () => {
+  const { session } = await agent([FULL], { provider: { contextWindow: 4096 } });
+  expect((await session.prompt('Go')).error).toContain("filled the model's context window");
+});
+
+test('a summary that fills the window is written again, from smaller parts', async () => {
+  const steps = [
+    { text: 'Read', tokens: 4000 },
+    FULL,
+    { text: 'Half' },
+    { text: 'Whole' },
+    { text: 'Hello' },
+  ];
+  const { session, all } = await agent(steps, { provider: { contextWindow: 4096 } });
+  await session.prompt('1 '.repeat(3000));
+  expect((await session.prompt('Hi')).text).toBe('Hello');
+  expect(all('compaction')).toMatchObject([{ summary: 'Whole' }]);
+});
+
 test('what llama.cpp refuses in a schema is not sent, and is still enforced', async () => {
   const parameters = (loose, anything) => ({
     type: 'object',

@@ -17,6 +17,7 @@ import { chooseModel, type Chosen } from './chosen.ts';
 import { nativeCompactor } from './compactor.ts';
 import { piAnswer, piSystemMessage, toAnswer, toPiCall, toPiMessage } from './messages.ts';
 import { send } from './send.ts';
+import { filledWindow } from './small-window.ts';
 
 const ABOUT_IMAGES = /image|vision|multi-?modal/i;
 
@@ -144,7 +145,9 @@ class NativeLoop {
     if (message.stopReason === 'length')
       throw new RunFailure(
         'length',
-        "The answer was cut off at the model's output limit. Ask it to go on, in smaller steps.",
+        filledWindow(message, this.chosen.contextWindow)
+          ? "The answer filled the model's context window. Ask it to go on, or give it a larger window."
+          : "The answer was cut off at the model's output limit. Ask it to go on, in smaller steps.",
       );
     if (!answer.text.trim() && answer.toolCalls.length === 0)
       throw new RunFailure('error', 'The model gave an empty answer. Send a message to try again.');
