@@ -1,6 +1,3 @@
-import { realpath } from 'node:fs/promises';
-import { homedir } from 'node:os';
-import { join } from 'node:path';
 import type { Engine } from './agent/engine.ts';
 import type { KeptSession } from './agent/journal.ts';
 import { KeyRing } from './agent/models/key-ring.ts';
@@ -12,42 +9,33 @@ import { AuditLog } from './audit/log.ts';
 import { KnownSecrets } from './audit/secrets.ts';
 import type { Tap } from './authoring/tap.ts';
 import { Changes } from './changes/changes.ts';
-import { type Mode, permissionsIn } from './changes/mode.ts';
+import type { Mode } from './changes/mode.ts';
 import { chosenModel, type EngineChoice } from './claude/choice.ts';
 import { engineByModel } from './claude/engines.ts';
-import { Configuration } from './config/configuration.ts';
-import { berthHome, projectScope } from './config/paths.ts';
+import type { Configuration } from './config/configuration.ts';
+import { berthHome } from './config/paths.ts';
 import { ProblemError } from './config/problem.ts';
+import { Scopes } from './config/scopes.ts';
 import { Briefings } from './context/briefing.ts';
-import { diagnosticsTool, reportingErrors } from './context/diagnostics.ts';
 import { commandArguments } from './extensions/commands.ts';
-import type { DiscoveredExtension } from './extensions/discovery.ts';
-import { ExtensionHost } from './extensions/host.ts';
-import { UI_KINDS } from './extensions/protocol.ts';
+import { loadHost } from './extensions/load-host.ts';
 import { ExtensionProviders } from './extensions/providers/providers.ts';
 import { Preferences } from './extensions/roster/preferences.ts';
 import { ExtensionRoster } from './extensions/roster/roster.ts';
 import { extensionLocations, type Location } from './extensions/roster/survey.ts';
-import { WorkspaceDelegate } from './extensions/workspace-delegate.ts';
 import type { Frontend } from './frontend.ts';
 import { McpServers } from './mcp/servers.ts';
 import { Sandbox } from './sandbox/sandbox.ts';
-import { shellStarter } from './sandbox/shell.ts';
 import { Subagents } from './subagents/registry.ts';
-import { taskTool } from './subagents/task-tool.ts';
 import { SessionStore } from './sessions/store.ts';
 import type { Environment } from './system/child.ts';
 import { Emitter } from './system/emitter.ts';
-import { SerialQueue } from './system/queue.ts';
 import { withoutRepeats } from './system/throttle.ts';
-import { builtinTools } from './tools/builtin/index.ts';
-import { toolSearchTool } from './tools/builtin/tool-search.ts';
-import { ToolCatalog } from './tools/catalog.ts';
-import { deferPastBudget } from './tools/deferral.ts';
-import { Gate } from './tools/gate.ts';
-import { Approvals } from './trust/approvals.ts';
+import type { ToolCatalog } from './tools/catalog.ts';
+import type { Gate } from './tools/gate.ts';
+import { createCatalog, createGate } from './toolset.ts';
 import type { Review } from './trust/review.ts';
-import { VERSION } from './version.ts';
+import type { Workspace } from './workspace.ts';
 
 export interface RuntimeOptions {
   frontend: Frontend;
@@ -61,7 +49,7 @@ export interface RuntimeOptions {
 /** Berth for one workspace: wires the core together. Both frontends start here. */
 export class Runtime {
   readonly home: string;
-  readonly workspace = { cwd: homedir(), folders: [] as readonly string[] };
+  readonly workspace: Workspace;
   readonly config: Configuration;
   readonly extensions: ExtensionRoster;
   readonly mcp: McpServers;
@@ -72,6 +60,7 @@ export class Runtime {
   readonly models: Models;
   readonly providers: ExtensionProviders;
   readonly changes: Changes;
+  readonly briefings: Briefings;
   readonly subagents: Subagents;
   readonly sessions: SessionStore;
   session: Session;
@@ -85,19 +74,9 @@ export class Runtime {
   readonly onSession = this.sessionStarted.subscribe;
 
   private readonly frontend: Frontend;
-  private readonly approvals: Approvals;
+  private readonly scopes: Scopes;
   private readonly engine: Engine;
-  private readonly configLoads = new SerialQueue();
-  private readonly briefings = new Briefings({
-    places: () => ({
-      home: this.home,
-      projectFolders: this.trusted ? this.projectFolders : [],
-      extensions: this.extensions.runnable(),
-    }),
-    readOnly: () => this.mode === 'read-only',
-  });
   private chosenMode: Mode = 'ask';
-  private projectFolders: readonly string[] = [];
 
   /** Reads what is configured and installed. Starts no process. */
   static async open(options: RuntimeOptions): Promise<Runtime> {
@@ -108,52 +87,64 @@ export class Runtime {
 
   private constructor(private readonly options: RuntimeOptions) {
     const { frontend, env, ripgrep } = options;
-    const { workspace } = this;
+    const scopes = new Scopes(berthHome(env), frontend);
+    const { home, workspace, config, approvals } = scopes;
     this.frontend = frontend;
-    this.home = berthHome(env);
+    this.scopes = scopes;
+    this.home = home;
+    this.workspace = workspace;
+    this.config = config;
+
     const known = new KnownSecrets(env, () => ({
       modelKeys: keys.known(),
       definitions: [
-        this.config.settings.providers,
+        config.settings.providers,
         this.extensions.runnable().map(({ manifest }) => manifest.run),
       ],
       servers: this.mcp.plans,
     }));
     this.onChange(known.outdate);
     const secrets = known.watching(frontend.secrets);
-    this.audit = new AuditLog(this.home, { hide: known.hide, warn: frontend.warn });
-    this.approvals = new Approvals(this.home, frontend.warn);
-    this.config = new Configuration(this.home, this.approvals, () => this.loadConfig());
+    this.audit = new AuditLog(home, { hide: known.hide, warn: frontend.warn });
+
     this.models = new Models({
-      providers: () => this.config.settings.providers,
+      providers: () => config.settings.providers,
       env,
       secrets,
       external: frontend.models,
       contributed: (name) => this.providers.find(name),
     });
     this.engine = engineByModel(this.models, env);
-    this.sandbox = new Sandbox({ home: this.home, workspace, env, ripgrep });
+
+    this.sandbox = new Sandbox({ home, workspace, env, ripgrep });
     this.extensions = new ExtensionRoster({
       sandbox: this.sandbox,
-      config: this.config,
-      approvals: this.approvals,
-      preferences: new Preferences(this.home, frontend.warn),
+      config,
+      approvals,
+      preferences: new Preferences(home, frontend.warn),
       locations: () => this.extensionLocations,
       isTrusted: () => this.trusted,
-      loadHost: (extensions) => this.loadHost(extensions),
+      loadHost: (extensions) =>
+        loadHost(extensions, frontend, {
+          workspace,
+          models: this.models,
+          session: () => this.session,
+          tap: () => this.tap,
+          statusChanged: (status) => this.extensions.statusChanged(status),
+        }),
       warn: withoutRepeats(frontend.warn),
     });
-    this.providers = new ExtensionProviders(this.home, this.extensions, frontend, () =>
+    this.providers = new ExtensionProviders(home, this.extensions, frontend, () =>
       this.models.providerNames(),
     );
     this.mcp = new McpServers({
       sandbox: this.sandbox,
-      home: this.home,
+      home,
       workspace,
       env,
-      config: this.config,
-      approvals: this.approvals,
-      projectFolders: () => this.projectFolders,
+      config,
+      approvals,
+      projectFolders: () => scopes.projectFolders,
       isTrusted: () => this.trusted,
       secrets,
       ui: frontend.ui,
@@ -161,43 +152,25 @@ export class Runtime {
       log: frontend.log,
       warn: frontend.warn,
     });
-    for (const part of [this.extensions, this.mcp]) part.onChange(() => this.changed.emit());
+    for (const part of [scopes, this.extensions, this.mcp]) part.onChange(() => this.changed.emit());
 
-    const builtins = builtinTools({
-      ripgrep,
-      documents: frontend.documents,
-      shellEnv: () => this.shellEnv(),
-      shellStarter: (caller) =>
-        shellStarter(caller, this.sandbox, this.config.settings.sandbox, this.extensions),
+    this.briefings = new Briefings({
+      places: () => ({
+        home,
+        projectFolders: this.trusted ? scopes.projectFolders : [],
+        extensions: this.extensions.runnable(),
+      }),
+      readOnly: () => this.mode === 'read-only',
     });
-    builtins.push(taskTool((request) => this.subagents.run(request)));
-    builtins.push(toolSearchTool(() => this.catalog.list()));
-    const { diagnostics } = frontend;
-    if (diagnostics) builtins.push(diagnosticsTool(diagnostics, workspace));
-    this.catalog = new ToolCatalog(() => {
-      const { host } = this.extensions;
-      return deferPastBudget(this.mcp.tools([...builtins, ...host.tools(), ...host.deferredTools()]));
-    });
-    this.changes = new Changes({ ...frontend, home: this.home, workspace, session: () => this.session });
+    this.changes = new Changes({ ...frontend, home, workspace, session: () => this.session });
     this.onSession(() => void this.changes.refresh());
-    this.gate = new Gate({
-      workspace,
-      catalog: this.catalog,
-      hooks: () => this.extensions.host,
-      permissions: () => permissionsIn(this.mode, this.config.settings.permissions),
-      surround: (tool, call) => reportingErrors(this.changes.track(tool, call), diagnostics, workspace),
-      readable: () => this.briefings.readable,
-      saveRules: (rules) => this.config.allow(rules),
-      berthHome: this.home,
-      resultsFolder: join(this.home, 'results'),
-      audit: this.audit.write,
-      log: frontend.log,
-    });
+    this.catalog = createCatalog(this, options);
+    this.gate = createGate(this, options);
     this.subagents = new Subagents({
       workspace,
       gate: this.gate,
       catalog: this.catalog,
-      config: this.config,
+      config,
       models: this.models,
       mcp: this.mcp,
       hooks: () => this.extensions.host,
@@ -206,8 +179,9 @@ export class Runtime {
       model: () => this.session.model,
       context: () => this.briefings.current(),
     });
+
     const keys = new KeyRing(this.models);
-    this.sessions = new SessionStore({ home: this.home, workspace, keys, warn: frontend.warn });
+    this.sessions = new SessionStore({ home, workspace, keys, warn: frontend.warn });
     this.session = this.createSession(this.sessions.create());
   }
 
@@ -237,13 +211,13 @@ export class Runtime {
   }
 
   get extensionLocations(): Location[] {
-    return extensionLocations(this.home, this.projectFolders, this.config);
+    return extensionLocations(this.home, this.scopes.projectFolders, this.config);
   }
 
   /** Takes in any change to trust, the open folders or Berth's files. */
   async refresh(): Promise<void> {
-    await this.loadConfig();
-    this.extensions.host.setWorkspace(this.workspaceInfo());
+    await this.scopes.load();
+    this.extensions.host.setWorkspace({ root: this.workspace.cwd, trusted: this.trusted });
     await Promise.all([this.extensions.refresh(), this.mcp.refresh()]);
   }
 
@@ -263,7 +237,7 @@ export class Runtime {
   }
 
   async approve(reviews: readonly Review[]): Promise<void> {
-    for (const { subject } of reviews) await this.approvals.approve(subject);
+    for (const { subject } of reviews) await this.scopes.approvals.approve(subject);
     await this.refresh();
   }
 
@@ -311,50 +285,6 @@ export class Runtime {
     await Promise.all([this.extensions.close(), this.mcp.close(), this.changes.settled()]);
   }
 
-  private loadConfig(): Promise<void> {
-    return this.configLoads.run(async () => {
-      const resolved = (path: string): Promise<string> => realpath(path).catch(() => path);
-      const folders = await Promise.all(this.frontend.folders().map(resolved));
-      Object.assign(this.workspace, { folders, cwd: folders[0] ?? homedir() });
-      // In the user's home folder, `.berth` is their own scope and no project's.
-      const home = await resolved(this.home);
-      this.projectFolders = folders.filter((folder) => projectScope(folder) !== home);
-      await this.config.load(this.projectFolders, this.trusted);
-      this.changed.emit();
-    });
-  }
-
-  private async loadHost(extensions: DiscoveredExtension[]): Promise<ExtensionHost> {
-    const { frontend } = this;
-    const delegate = new WorkspaceDelegate(frontend, {
-      tap: () => this.tap,
-      workspace: this.workspace,
-      models: this.models,
-      session: () => this.session,
-      statusChanged: (status) => this.extensions.statusChanged(status),
-    });
-    const identity = { name: 'berth', version: VERSION };
-    const uiKinds = frontend.ui ? [...UI_KINDS] : [];
-    const loaded = await ExtensionHost.load(
-      extensions,
-      identity,
-      this.workspaceInfo(),
-      frontend.mode,
-      uiKinds,
-      delegate,
-    );
-    return loaded.host;
-  }
-
-  private workspaceInfo(): { root: string; trusted: boolean } {
-    return { root: this.workspace.cwd, trusted: this.trusted };
-  }
-
-  private shellEnv(): Environment {
-    const keys = new Set(this.models.keyVariables());
-    return Object.fromEntries(Object.entries(this.options.env).filter(([name]) => !keys.has(name)));
-  }
-
   private createSession(kept: KeptSession): Session {
     const cap = new SpendingCap(() => this.config.settings.spendingCap, this.frontend.ui);
     const { model, engine, ...limits } = this.options.session ?? {};
@@ -375,7 +305,9 @@ export class Runtime {
       },
       kept,
     );
-    session.onEvent(({ type }) => void (type === 'reload' && this.changes.refresh()));
+    session.onEvent(({ type }) => {
+      if (type === 'reload') void this.changes.refresh();
+    });
     return session;
   }
 }

@@ -37,7 +37,12 @@ export class SessionTools {
     this.grants = new Set(options.grants);
   }
 
-  callForModel(call: ToolCall, signal: AbortSignal, session: CallingSession, refusal?: string): Promise<CallOutcome> {
+  callForModel(
+    call: ToolCall,
+    signal: AbortSignal,
+    session: CallingSession,
+    refusal?: string,
+  ): Promise<CallOutcome> {
     const agent: CallingAgent = {
       deferredTools: () => this.offer.deferred(),
       session,

@@ -21,7 +21,7 @@ import type {
 import { ErrorCode, RpcError } from './rpc-error.ts';
 import type { ExtensionStatus } from './status.ts';
 
-interface RuntimeParts {
+export interface RuntimeParts {
   tap(): Tap | undefined;
   workspace: Workspace;
   models: Models;
