@@ -5,11 +5,8 @@ import { editJsonc } from '../core/config/jsonc.ts';
 import type { Runtime } from '../core/runtime.ts';
 import { register } from './commands.ts';
 
-const OPEN_WALKTHROUGH = 'workbench.action.openWalkthrough';
-
 /** Opens the walkthrough, and ticks its steps off when they are really done, by whatever route. */
 export function registerGetStarted(runtime: Runtime, extensionId: string): vscode.Disposable {
-  let welcomed: Thenable<unknown> | undefined;
   const ticked = new Set<string>();
   const tick = (step: string, done: boolean): void => {
     if (!done || ticked.has(step)) return;
@@ -37,9 +34,12 @@ export function registerGetStarted(runtime: Runtime, extensionId: string): vscod
     { dispose: runtime.onChange(update) },
     { dispose: runtime.onSession(follow) },
     register('berth.getStarted', async () => {
-      // VS Code reads extensions' walkthroughs only once its welcome page has opened, and until then shows its own.
-      await (welcomed ??= vscode.commands.executeCommand(OPEN_WALKTHROUGH));
-      await vscode.commands.executeCommand(OPEN_WALKTHROUGH, `${extensionId}#start`);
+      // VS Code loads walkthroughs on first use, too late for that same use: it would show its own in place of ours.
+      // Asking about a step that does not exist is a first use that changes nothing.
+      await vscode.commands
+        .executeCommand('welcome.markStepIncomplete', extensionId)
+        .then(undefined, () => undefined);
+      await vscode.commands.executeCommand('workbench.action.openWalkthrough', `${extensionId}#start`);
     }),
     register('berth.editConfig', async () => {
       const file = runtime.config.userFile;

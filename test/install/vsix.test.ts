@@ -10,7 +10,7 @@ import { expectLazyParts, expectMainJob } from './jobs.ts';
 import { pathWith, run } from './machine.ts';
 
 const SOON = { timeout: 30_000 };
-/** The walkthrough has a webview too. */
+/** The walkthrough has a webview too. This tells the chat from it, until the chat has been hidden once. */
 const CHAT = '[src*="webviewView"]';
 
 let editor: Editor;
@@ -43,7 +43,6 @@ async function takeStep(id: string, button: string, rest: () => Promise<unknown>
   if ((await step.getAttribute('aria-expanded')) !== 'true') await step.locator('.step-title').click();
   await step.getByText(button, { exact: true }).waitFor();
   expect(await step.locator('.codicon.complete').count()).toBe(0);
-  await editor.page.waitForTimeout(1500); //TMP
   await editor.screenshot(`walkthrough-${id}`);
   await step.getByText(button, { exact: true }).click();
   await rest();
@@ -127,13 +126,13 @@ test('the keys open the chat, here a new one, and add a selection to it', async 
   await editor.runCommand('View: Show Explorer');
   await editor.openFile('cart.js');
   await editor.page.keyboard.press('Control+Alt+J');
-  await chat().getByText('What shall we work on?').waitFor();
-  expect(await chat().getByText('It is written.').count()).toBe(0);
+  await editor.chat().getByText('What shall we work on?').waitFor();
+  expect(await editor.chat().getByText('It is written.').count()).toBe(0);
 
   await editor.openFile('cart.js');
   await editor.page.keyboard.press('Control+A');
   await editor.page.keyboard.press('Control+Alt+J');
-  await chat().getByText('cart.js').first().waitFor();
+  await editor.chat().getByText('cart.js').first().waitFor();
 
   await editor.runCommand('Berth: Open Your config.json');
   await editor.page.locator('.view-line').filter({ hasText: 'lab/scripted' }).waitFor();
