@@ -27,7 +27,6 @@ async function writeVsix(target: string, packagePath: string): Promise<void> {
       target,
       dependencies: false,
       allowMissingRepository: true,
-      // Without a repository URL there is nothing to rewrite the README's links to.
       rewriteRelativeLinks: false,
     });
   } finally {
@@ -42,11 +41,20 @@ async function gather(folder: string, platform: Platform): Promise<void> {
   }
   const { name, file } = ripgrepModule(platform.os, platform.cpu);
   cpSync(ripgrepFor(platform), join(folder, 'dist', 'node_modules', name, file));
+  for (const page of ['README.md', 'CHANGELOG.md'].map((each) => join(folder, each)))
+    writeFileSync(page, standingAlone(readFileSync(page, 'utf8')));
 
   const forNpm = ['scripts', 'dependencies', 'devDependencies', 'allowScripts'];
   const kept = Object.entries(manifest).filter(([field]) => !forNpm.includes(field));
   writeFileSync(join(folder, 'package.json'), JSON.stringify(Object.fromEntries(kept), null, 2));
   writeFileSync(join(folder, '.vscodeignore'), '');
+}
+
+/** The editor's page for an extension can show only what is on the web, and the repository has no address there. */
+function standingAlone(markdown: string): string {
+  return markdown
+    .replace(/!\[[^\]]*\]\((?!https:)[^)]*\)\n*/g, '')
+    .replace(/\[([^\]]*)\]\((?!https?:|#)[^)]*\)/g, '$1');
 }
 
 try {

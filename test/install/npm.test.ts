@@ -74,7 +74,7 @@ describe.each([
 
   test('it holds the command, its papers and ripgrep, and nothing else', () => {
     const { folder } = installed;
-    const papers = readdirSync(ROOT).filter((name) => /^(README|CHANGELOG|LICENSE)/.test(name));
+    const papers = ['CHANGELOG.md', 'LICENSE', 'README.md'];
     expect(realpathSync(folder)).toBe(folder);
     expect(readdirSync(folder).sort()).toEqual([...papers, 'dist', 'node_modules', 'package.json'].sort());
     expect(readdirSync(join(folder, 'dist'))).toContain('THIRD-PARTY-NOTICES.txt');

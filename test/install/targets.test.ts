@@ -44,11 +44,14 @@ test.each(Object.entries(TARGETS))(
 
 test('the VSIX holds what runs, its papers, and the licence of each part', async () => {
   const { files, read } = await unpack(VSIX);
-  const papers = readdirSync(ROOT).filter((name) => /^(README|CHANGELOG)\.md$/.test(name));
-  expect(files.filter((file) => !RUNS.test(file)).sort()).toEqual(
-    ['LICENSE.txt', 'dist/THIRD-PARTY-NOTICES.txt', ...papers.map((name) => name.toLowerCase())].sort(),
-  );
+  expect(files.filter((file) => !RUNS.test(file)).sort()).toEqual([
+    'LICENSE.txt',
+    'changelog.md',
+    'dist/THIRD-PARTY-NOTICES.txt',
+    'readme.md',
+  ]);
   expect(files.filter((file) => /\.(map|ts|pyc)$|claude-code/.test(file))).toEqual([]);
+  expect(read('readme.md').toString()).not.toContain('](docs/');
 
   const notices = read('dist/THIRD-PARTY-NOTICES.txt').toString();
   const titles = [...notices.matchAll(/^={100}\n(\S+)/gm)].map(([, name]) => name);
