@@ -13,6 +13,8 @@ const FLAGS = [
   '--with-filename',
   '--line-number',
   '--crlf',
+  // On several cores ripgrep holds all of a file's matches in memory.
+  `--max-count=${MAX_MATCHES + 1}`,
   '--max-columns=500',
   '--max-columns-preview',
 ];
@@ -58,6 +60,7 @@ export function grepTool(ripgrep: string): Tool {
           folder,
           args: [...FLAGS, `--regexp=${pattern}`, wholeFolder ? './' : `./${basename(target.path)}`],
           separator: '\n',
+          pathOf: wholeFolder ? (record) => MATCH.exec(record)?.[1] ?? '' : undefined,
           async show(record) {
             const [, file, line, text] = MATCH.exec(record) ?? [];
             // Anything else is ripgrep's remark that a file is binary.

@@ -1,21 +1,16 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isPlaceholder } from '../../sandbox/placeholder.ts';
-import { describeExit, startChild } from '../../system/child.ts';
+import { describeExit, type ExitStatus, startChild } from '../../system/child.ts';
 import { oneLine } from '../../system/text.ts';
 import type { ToolResult } from '../tool.ts';
 import { success } from './define.ts';
 import { BoundedOutput } from './output.ts';
 
-const SHARED_FLAGS = [
-  '--no-config',
-  '--no-messages',
-  '--hidden',
-  '--glob=!.git',
-  '--sort=path',
-  '--path-separator=/',
-];
+const SHARED_FLAGS = ['--no-config', '--no-messages', '--hidden', '--glob=!.git', '--path-separator=/'];
 const TIME_LIMIT_SECONDS = 60;
+/** With more records than this, a search in order soon has enough of them, and can stop. */
+const MOST_TO_SORT = 2000;
 
 interface Search {
   ripgrep: string;
@@ -23,6 +18,8 @@ interface Search {
   args: string[];
   /** What ends each record of ripgrep's output. */
   separator: string;
+  /** The path that a record is about. With it, ripgrep may use every core, which it does only out of order. */
+  pathOf?: (record: string) => string;
   /** The line to show for a record, or nothing to leave it out. */
   show: (record: string) => string | undefined | Promise<string | undefined>;
   limit: number;
@@ -30,52 +27,75 @@ interface Search {
   signal: AbortSignal;
 }
 
-/** Runs ripgrep until it has found more than `limit` lines to show. */
-export async function search({
-  ripgrep,
-  folder,
-  args,
-  separator,
-  show,
-  limit,
-  ifNone,
-  signal,
-}: Search): Promise<ToolResult> {
+interface Ending {
+  exit: ExitStatus;
+  errors: string;
+}
+
+/** The first `limit` lines to show, in the order of their paths. */
+export async function search(job: Search): Promise<ToolResult> {
+  const { pathOf, show, limit, ifNone } = job;
+  const deadline = performance.now() + TIME_LIMIT_SECONDS * 1000;
+  const lines: string[] = [];
+  const take = async (record: string): Promise<boolean> => {
+    const line = await show(record);
+    return line === undefined || lines.push(line) <= limit;
+  };
+
+  const unsorted: string[] = [];
+  let ending = pathOf && (await scan(job, deadline, (record) => unsorted.push(record) <= MOST_TO_SORT));
+  if (pathOf && ending) {
+    for (const record of inPathOrder(unsorted, pathOf)) if (!(await take(record))) break;
+  } else {
+    ending = await scan({ ...job, args: ['--sort=path', ...job.args] }, deadline, take);
+  }
+
+  const found = lines.slice(0, limit).join('\n') || ifNone;
+  if (!ending || lines.length > limit) return success(found, `Cut at ${limit} results. Narrow the search.`);
+  const { exit, errors } = ending;
+  if (exit.code === 2 && lines.length === 0 && errors) throw new Error(errors);
+  if (exit.code === 0 || exit.code === 1) return success(found);
+  if (exit.code === 2) return success(found, `Some files could not be read. ${oneLine(errors)}`.trim());
+  return success(
+    found,
+    `Incomplete: the search ${describeExit(exit)}. It may take ${TIME_LIMIT_SECONDS} s at most.`,
+  );
+}
+
+/** Runs ripgrep for as long as `take` wants more. Returns how it ended, if it came to its end. */
+async function scan(
+  { ripgrep, folder, args, separator, signal }: Search,
+  deadline: number,
+  take: (record: string) => boolean | Promise<boolean>,
+): Promise<Ending | undefined> {
   // Inside a repository this flag would bring in the .gitignore files above it too.
   const flags = isInRepository(folder) ? SHARED_FLAGS : [...SHARED_FLAGS, '--no-require-git'];
   const child = await startChild({ command: ripgrep, args: [...flags, ...args], cwd: folder, env: {} });
   const errors = new BoundedOutput(1000);
   child.stderr.setEncoding('utf8').on('data', (text: string) => errors.add(text));
   const stop = (): void => child.kill();
-  const timer = setTimeout(stop, TIME_LIMIT_SECONDS * 1000);
+  const timer = setTimeout(stop, Math.max(0, deadline - performance.now()));
   signal.addEventListener('abort', stop);
-
-  const lines: string[] = [];
   try {
     signal.throwIfAborted();
-    for await (const record of records(child.stdout.setEncoding('utf8'), separator)) {
-      const line = await show(record);
-      if (line === undefined) continue;
-      if (lines.length === limit)
-        return success(lines.join('\n'), `Cut at ${limit} results. Narrow the search.`);
-      lines.push(line);
-    }
+    for await (const record of records(child.stdout.setEncoding('utf8'), separator))
+      if (!(await take(record))) return undefined;
     const exit = await child.exited;
     signal.throwIfAborted();
-    if (exit.code === 2 && lines.length === 0 && errors.text()) throw new Error(errors.text().trim());
-    const found = lines.join('\n') || ifNone;
-    if (exit.code === 0 || exit.code === 1) return success(found);
-    if (exit.code === 2)
-      return success(found, `Some files could not be read. ${oneLine(errors.text())}`.trim());
-    return success(
-      found,
-      `Incomplete: the search ${describeExit(exit)}. It may take ${TIME_LIMIT_SECONDS} s at most.`,
-    );
+    return { exit, errors: errors.text().trim() };
   } finally {
     clearTimeout(timer);
     signal.removeEventListener('abort', stop);
     stop();
   }
+}
+
+/** As `--sort=path` has them: by bytes, a folder at a time. */
+function inPathOrder(unsorted: string[], pathOf: (record: string) => string): string[] {
+  return unsorted
+    .map((record) => ({ record, key: Buffer.from(pathOf(record).replaceAll('/', '\0')) }))
+    .sort((a, b) => a.key.compare(b.key))
+    .map(({ record }) => record);
 }
 
 async function* records(chunks: AsyncIterable<string>, separator: string): AsyncGenerator<string> {
