@@ -1,4 +1,4 @@
-import { mkdir, stat } from 'node:fs/promises';
+import { mkdir, open, stat } from 'node:fs/promises';
 import { dirname, isAbsolute, relative, sep } from 'node:path';
 import { errorCode } from './errors.ts';
 import { lock } from './lock.ts';
@@ -14,6 +14,13 @@ export async function makePrivateFolder(path: string): Promise<void> {
     if (errorCode(error) !== 'ENOENT' || dirname(path) === path) throw error;
     return makePrivateFolder(dirname(path)).then(make);
   });
+}
+
+/** The first `length` bytes of a regular file, or all of a shorter one. */
+export async function readStart(path: string, length: number): Promise<Buffer> {
+  const file = await open(path);
+  const { buffer, bytesRead } = await file.read(Buffer.alloc(length)).finally(() => file.close());
+  return buffer.subarray(0, bytesRead);
 }
 
 /** Replaces a file atomically and durably, following links. Without `mode` it keeps the one it has. */

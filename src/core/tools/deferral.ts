@@ -1,3 +1,4 @@
+import { memoized } from '../system/memo.ts';
 import { compareText } from '../system/text.ts';
 import type { Tool, ToolSpec } from './tool.ts';
 
@@ -36,11 +37,6 @@ export function deferPastBudget(tools: readonly Tool[]): readonly Tool[] {
 }
 
 /** The catalog is put together anew for every call. */
-const sizes = new WeakMap<ToolSpec, number>();
-
-function schemaBytes(tool: ToolSpec): number {
-  const { name, description, parameters } = tool;
-  const bytes = sizes.get(tool) ?? Buffer.byteLength(JSON.stringify({ name, description, parameters }));
-  sizes.set(tool, bytes);
-  return bytes;
-}
+const schemaBytes = memoized(({ name, description, parameters }: ToolSpec) =>
+  Buffer.byteLength(JSON.stringify({ name, description, parameters })),
+);

@@ -10,6 +10,7 @@ import { describeEndpoint, type Endpoint, requestHeaders, USER_AGENT } from '../
 import { describeStatus, describeUnreachable, networkCause, quoteServer } from '../models/failures.ts';
 import type { ProviderApi } from '../models/providers.ts';
 import { type Attempt, MAX_ATTEMPTS, type ModelRequest, screenPayload, Watchdog } from './attempt.ts';
+import { post } from './post.ts';
 import { repeatedIdRemover } from './repeated-ids.ts';
 import { withRoomToAnswer } from './small-window.ts';
 import { steadyContent } from './steady-content.ts';
@@ -70,22 +71,21 @@ export class HttpAttempt {
   private async fetch(url: string | URL | Request, init: RequestInit = {}): Promise<Response> {
     const { run, turn } = this.request;
     let { body } = init;
-    if (typeof body === 'string' && run.hooks().hasHook('before_provider_request'))
+    if (url instanceof Request || typeof body !== 'string')
+      throw new Error('An adapter made an unknown kind of request.');
+    if (run.hooks().hasHook('before_provider_request'))
       body = JSON.stringify(await screenPayload(run, JSON.parse(body) as JsonObject));
 
     this.watchdog.feed();
-    const headers = requestHeaders(this.endpoint, new Headers(init.headers));
-    // A redirect would carry the key to another address.
-    const response = await fetch(url, { ...init, body, headers, redirect: 'manual' });
+    const response = await post(new URL(url), {
+      headers: requestHeaders(this.endpoint, new Headers(init.headers)),
+      body,
+      signal: init.signal ?? undefined,
+      heard: () => this.watchdog.feed(),
+    });
     this.response = response;
     turn.responded(response.status, Object.fromEntries(response.headers));
-    const watched = new TransformStream<Uint8Array, Uint8Array>({
-      transform: (chunk, controller) => {
-        this.watchdog.feed();
-        controller.enqueue(chunk);
-      },
-    });
-    return new Response(response.body?.pipeThrough(watched), response);
+    return response;
   }
 
   private diagnose(message: AssistantMessage): Omit<Attempt, 'message'> {

@@ -1,6 +1,7 @@
 import type * as pi from '@earendil-works/pi-ai';
 import * as z from 'zod';
 import { isJsonObject } from '../../json.ts';
+import { memoized } from '../../system/memo.ts';
 import type { ToolCall } from '../../tools/call.ts';
 import type { Image, ToolSpec } from '../../tools/tool.ts';
 import type { Message, ModelMessage } from '../conversation.ts';
@@ -44,13 +45,16 @@ export function piAnswer(content: pi.AssistantMessage['content']): pi.AssistantM
   };
 }
 
+// Every request holds all the tools and all the earlier answers again.
+const toPiTool = memoized(({ name, description, parameters }: ToolSpec) => ({
+  name: wireName(name),
+  description,
+  parameters: grammarSafe(wireSchema(parameters)),
+}));
+const toPiAnswer = memoized(replayed);
+
 export function piSystemMessage(prompt: string, tools: ToolSpec[]): pi.SystemMessage {
-  const toolsAdded = tools.map(({ name, description, parameters }) => ({
-    name: wireName(name),
-    description,
-    parameters: grammarSafe(wireSchema(parameters)),
-  }));
-  return { role: 'system', content: prompt, toolsAdded, timestamp: 0 };
+  return { role: 'system', content: prompt, toolsAdded: tools.map(toPiTool), timestamp: 0 };
 }
 
 export function toPiMessage(message: Message): pi.Message {
@@ -62,7 +66,7 @@ export function toPiMessage(message: Message): pi.Message {
         timestamp: 0,
       };
     case 'assistant':
-      return replayed(message);
+      return toPiAnswer(message);
     case 'tool':
       return {
         role: 'toolResult',

@@ -38,11 +38,15 @@ export class Calls {
   }
 
   async make<M extends keyof Results>(method: M, params: JsonObject, terms: CallTerms): Promise<Results[M]> {
-    const timeout = new AbortController();
+    terms.signal?.throwIfAborted();
+    // By hand, since `AbortSignal.any` is slow, and this runs for each guard of each call.
+    const ending = new AbortController();
+    const cancel = (): void => ending.abort(terms.signal?.reason);
+    terms.signal?.addEventListener('abort', cancel);
     const clock = new Clock(terms.limitMs, () =>
-      timeout.abort(new Error(`it did not answer ${method} within ${inSeconds(terms.limitMs)}`)),
+      ending.abort(new Error(`it did not answer ${method} within ${inSeconds(terms.limitMs)}`)),
     );
-    const signal = terms.signal ? AbortSignal.any([terms.signal, timeout.signal]) : timeout.signal;
+    const { signal } = ending;
     const reply = this.peer.request(method, params, signal);
     const abandoned = reply.then(
       () => false,
@@ -58,6 +62,7 @@ export class Calls {
     } finally {
       clock.stop();
       this.open.delete(call);
+      terms.signal?.removeEventListener('abort', cancel);
     }
   }
 

@@ -24,8 +24,6 @@ const reply = z.object({
   params: z.never().optional(),
 });
 
-const frame = z.union([call, reply]);
-
 export type Call = z.infer<typeof call>;
 export type Reply = z.infer<typeof reply>;
 
@@ -37,7 +35,8 @@ export function parseFrame(line: string): Call | Reply | 'too deep' | undefined 
   if (!line.trimStart().startsWith('{')) return undefined;
   if (nestsDeeperThan(LIMITS.frameDepth, line)) return 'too deep';
   try {
-    return frame.safeParse(JSON.parse(line)).data;
+    const fields = JSON.parse(line) as JsonObject;
+    return ('method' in fields ? call : reply).safeParse(fields).data;
   } catch {
     return undefined;
   }
@@ -56,6 +55,7 @@ export function encodeFrame(fields: JsonObject): string {
 
 /** Judged on the text, so that nothing is built from a frame that will be refused. */
 export function nestsDeeperThan(limit: number, json: string): boolean {
+  if (json.length <= limit) return false;
   let depth = 0;
   let inString = false;
   for (let index = 0; index < json.length; index++) {

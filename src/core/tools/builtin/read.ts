@@ -1,5 +1,5 @@
-import { createReadStream } from 'node:fs';
-import { buffer } from 'node:stream/consumers';
+import { open } from 'node:fs/promises';
+import { StringDecoder } from 'node:string_decoder';
 import * as z from 'zod';
 import { LIMITS } from '../../limits.ts';
 import { plural } from '../../system/text.ts';
@@ -7,13 +7,14 @@ import { firstCharacters } from '../clip.ts';
 import type { OpenDocuments } from '../documents.ts';
 import type { Tool, ToolResult } from '../tool.ts';
 import { defineTool, pathParameter, success } from './define.ts';
-import { assertFile, assertText, reading, resolveTarget, SNIFFED_BYTES } from './target.ts';
+import { assertFile, assertText, reading, resolveTarget, type Target } from './target.ts';
 
 const DEFAULT_LINES = 2000;
 /** Leaves room for the note, so that the gate never has to cut a page. */
 const PAGE_CHARACTERS = LIMITS.toolResultCharacters - 1000;
 /** A longer line counts as several, so that `offset` can reach all of it. */
 const LINE_CHARACTERS = 40_000;
+const CHUNK_BYTES = 64 * 1024;
 
 type Chunks = AsyncIterable<string> | Iterable<string>;
 
@@ -34,11 +35,29 @@ export function readTool(documents?: OpenDocuments): Tool {
         const unsaved = documents?.unsavedText(target.path);
         if (unsaved !== undefined) return page([unsaved], first, limit);
         assertFile(target, stats);
-        assertText(target, await buffer(createReadStream(target.path, { end: SNIFFED_BYTES, signal })));
-        return page(createReadStream(target.path, { encoding: 'utf8', signal }), first, limit);
+        return page(textOf(target, signal), first, limit);
       });
     },
   });
+}
+
+/** Throws before the first chunk if the file is not text. */
+async function* textOf(target: Target, signal: AbortSignal): AsyncGenerator<string> {
+  const decoder = new StringDecoder();
+  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+  const file = await open(target.path);
+  try {
+    for (let isFirst = true; ; isFirst = false) {
+      signal.throwIfAborted();
+      const chunk = buffer.subarray(0, (await file.read(buffer)).bytesRead);
+      if (chunk.length === 0) break;
+      if (isFirst) assertText(target, chunk);
+      yield decoder.write(chunk);
+    }
+    yield decoder.end();
+  } finally {
+    await file.close();
+  }
 }
 
 async function page(chunks: Chunks, first: number, limit: number): Promise<ToolResult> {

@@ -71,7 +71,7 @@ export function assertText({ shown }: Target, bytes: Buffer): void {
   if (looksBinary(bytes)) throw new Error(`${shown} is a binary file.`);
 }
 
-export const SNIFFED_BYTES = 8000;
+const SNIFFED_BYTES = 8000;
 
 export function looksBinary(bytes: Buffer): boolean {
   return bytes.subarray(0, SNIFFED_BYTES).includes(0);

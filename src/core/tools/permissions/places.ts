@@ -1,8 +1,7 @@
-import { createReadStream } from 'node:fs';
+import { lstatSync, realpathSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import { text } from 'node:stream/consumers';
-import { isInside } from '../../system/files.ts';
+import { basename, dirname, join } from 'node:path';
+import { isInside, readStart } from '../../system/files.ts';
 import type { Workspace } from '../../workspace.ts';
 import { realPath } from '../real-path.ts';
 import type { Effect } from '../tool.ts';
@@ -33,7 +32,7 @@ export async function locate(effect: Effect, landmarks: Landmarks): Promise<Plac
   if (effect.kind === 'command') return { outside: isOutside(effect.cwd) };
 
   const { path, named = path } = effect;
-  if (effect.kind === 'read' && dirname(path) === (await leadsTo(landmarks.resultsFolder))) return {};
+  if (effect.kind === 'read' && dirname(path) === (await ownLeadsTo(landmarks.resultsFolder))) return {};
   const isReadable = effect.kind === 'read' && landmarks.readable?.().some((place) => isInside(place, path));
   return {
     outside: isOutside(path) && !isReadable,
@@ -43,7 +42,7 @@ export async function locate(effect: Effect, landmarks: Landmarks): Promise<Plac
 }
 
 export async function isSecret(path: string, berthHome: string): Promise<boolean> {
-  const ownSecrets = await Promise.all(SECRET_FILES.map((name) => leadsTo(join(berthHome, name))));
+  const ownSecrets = await Promise.all(SECRET_FILES.map((name) => ownLeadsTo(join(berthHome, name))));
   return (
     hasSecretName(path) ||
     // A longer name is a copy, such as one that was set aside as damaged.
@@ -55,7 +54,7 @@ export async function isSecret(path: string, berthHome: string): Promise<boolean
 async function firstBytes(path: string): Promise<string> {
   // Some files of the kernel's claim to be empty, and block when read.
   const stats = await stat(path);
-  return stats.isFile() && stats.size > 0 ? text(createReadStream(path, { end: 100 })) : '';
+  return stats.isFile() && stats.size > 0 ? new TextDecoder().decode(await readStart(path, 101)) : '';
 }
 
 async function isProtected(
@@ -75,4 +74,14 @@ async function isProtected(
 
 function leadsTo(path: string): Promise<string> {
   return realPath(path).catch(() => path);
+}
+
+/** For Berth's own files, which every read looks up: their disk is one that the session log waits for anyway. */
+async function ownLeadsTo(path: string): Promise<string> {
+  try {
+    if (lstatSync(path, { throwIfNoEntry: false })) return realpathSync.native(path);
+    return join(realpathSync.native(dirname(path)), basename(path));
+  } catch {
+    return leadsTo(path);
+  }
 }

@@ -88,3 +88,22 @@ test('long output is cut, and says so', async () => {
   expect((await call('find', { pattern: '*' })).content).toContain('[Cut at 1000');
   expect((await call('ls', { path: 'many' })).content).toContain('[Cut at 1000 of 1001');
 });
+
+test.for([1, 30, 200])('grep shows the first matches by path, with %i in each file', async (count) => {
+  const names = [
+    'B',
+    'a/z',
+    'a b',
+    'a-b/c',
+    'a.b',
+    ...Array.from({ length: 15 }, (_, n) => `n/${n + 10}`),
+    'é',
+  ];
+  const { call } = setUp(Object.fromEntries(names.map((name) => [name, 'word\n'.repeat(count)])));
+  const all = names.flatMap((name) => Array.from({ length: count }, (_, n) => `${name}:${n + 1}:word`));
+  const note = all.length > 200 ? ['[Cut at 200 results. Narrow the search.]'] : [];
+  expect((await call('grep', { pattern: 'word' })).content.split('\n')).toEqual([
+    ...all.slice(0, 200),
+    ...note,
+  ]);
+});
