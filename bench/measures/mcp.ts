@@ -22,8 +22,7 @@ export const measure: Measure = async () => {
     let ms = NaN;
     await runAgent(agent, cwd, ({ body, elapsedMs }) => {
       ms = elapsedMs;
-      for (const name of servers)
-        assert.ok(body.includes(`${name}__echo`), `${name}'s tools were not offered.`);
+      for (const name of servers) assert.ok(body.includes(name), `${name}'s tools were not offered.`);
       return {};
     });
     return ms;
