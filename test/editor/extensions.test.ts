@@ -315,6 +315,7 @@ describe('in a project', () => {
     git('switch', 'older');
     await expectNotification('is broken, so tool calls are blocked').toContain('main.mjs was removed');
     await runBash('touch made');
+    await editor.runCommand('Berth: Open Chat');
     await editor
       .chat()
       .getByText(/"guard" is broken/)
@@ -322,6 +323,7 @@ describe('in a project', () => {
       .waitFor();
     expect(existsSync(join(folder, 'made'))).toBe(false);
     await editor.screenshot('broken-guard');
+    await editor.showView('Extensions');
 
     await editor.clickNotification('is broken, so tool calls are blocked', 'Disable');
     await expectRow('guard').toContain('disabled');

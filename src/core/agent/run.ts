@@ -13,6 +13,7 @@ import type { EventLog } from './event-log.ts';
 import type { RunResult, SessionEvent } from './events.ts';
 import type { ExtensionEvents } from './extension-events.ts';
 import type { Delivery, Inbox, Letter } from './inbox.ts';
+import { LoopGuard } from './loop-guard.ts';
 import { screenAnswer } from './screen-answer.ts';
 import type { SessionOptions } from './session-options.ts';
 import type { SessionTools } from './session-tools.ts';
@@ -45,6 +46,7 @@ export class Run implements EngineRun {
   private readonly ending = new AbortController();
   private readonly order = new CallOrder();
   private spinGuard = new SpinGuard();
+  private loopGuard = new LoopGuard();
   private turns = 0;
   private usage = NO_USAGE;
   private text = '';
@@ -156,6 +158,9 @@ export class Run implements EngineRun {
       );
       const trip = this.spinGuard.observe(call, outcome);
       if (trip) this.ending.abort(new RunFailure(trip.stopReason, trip.error));
+      // Whoever sets a turn cap has said how long to go on, as a job that polls must.
+      const loop = this.session.options.maxTurns === undefined && this.loopGuard.observe(call, outcome);
+      if (loop) this.ending.abort(loop);
       return outcome;
     });
   }
@@ -199,7 +204,10 @@ export class Run implements EngineRun {
   private async deliver(deliveries: Delivery[]): Promise<string[]> {
     const texts = await this.session.inbox.deliver(deliveries, this.signal);
     // New instructions are a fresh start for the model.
-    if (texts.length > 0) this.spinGuard = new SpinGuard();
+    if (texts.length > 0) {
+      this.spinGuard = new SpinGuard();
+      this.loopGuard = new LoopGuard();
+    }
     return texts;
   }
 

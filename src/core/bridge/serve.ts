@@ -66,10 +66,8 @@ function toolServer(service: ToolService): Server {
       ? await service.call(call, options).catch((error: unknown) => failure(safeErrorText(error)))
       : failure(`There is no tool called ${oneLine(params.name)}.`);
     const spin = guard?.observe(call, outcome);
-    // The client has other tools, so between two equal results it may well have got somewhere.
-    const stuck = spin && spin.stopReason !== 'repeated_calls';
     return toResult(
-      stuck ? { ...outcome, content: `${spin.error}\nDo not try again: tell the user.` } : outcome,
+      spin ? { ...outcome, content: `${spin.error}\nDo not try again: tell the user.` } : outcome,
     );
   });
   return server;

@@ -3,9 +3,6 @@ import type { CallOutcome, ToolCall } from './call.ts';
 
 export const DEFAULT_MAX_CONSECUTIVE_DENIALS = 3;
 export const DEFAULT_MAX_IDENTICAL_TOOL_ERRORS = 3;
-/** Generous, since polling and pressing a key again are repeats too. */
-const MAX_REPEATS = 20;
-const LONGEST_CYCLE = 4;
 
 /** Equal only for an exact repeat: a model that varies its arguments is working on the problem. */
 export function toolErrorKey(name: string, args: unknown): string {
@@ -17,7 +14,7 @@ export function toolErrorKey(name: string, args: unknown): string {
 }
 
 export interface Spin {
-  stopReason: 'repeated_denials' | 'repeated_errors' | 'repeated_calls';
+  stopReason: 'repeated_denials' | 'repeated_errors';
   error: string;
 }
 
@@ -25,28 +22,8 @@ export interface Spin {
 export class SpinGuard {
   private denials = 0;
   private failure: { key: string; count: number } | undefined;
-  private recent: { key: string; content: string }[] = [];
-  private repeats = 0;
 
   observe(call: ToolCall, outcome: CallOutcome): Spin | undefined {
-    const circling = this.countRepeat(call, outcome);
-    return this.countSetback(call, outcome) ?? circling;
-  }
-
-  private countRepeat(call: ToolCall, { status, content, images }: CallOutcome): Spin | undefined {
-    if (status === 'cancelled') return undefined;
-    const key = toolErrorKey(call.tool, call.arguments);
-    const known = !images?.length && this.recent.some((seen) => seen.key === key && seen.content === content);
-    this.recent = [{ key, content }, ...this.recent].slice(0, LONGEST_CYCLE);
-    this.repeats = known ? this.repeats + 1 : 0;
-    if (this.repeats < MAX_REPEATS) return undefined;
-    return {
-      stopReason: 'repeated_calls',
-      error: `Stopped after ${this.repeats} calls in a row that repeated a recent one, with the same result. The last was to ${oneLine(call.tool)}. Send a message to go on.`,
-    };
-  }
-
-  private countSetback(call: ToolCall, outcome: CallOutcome): Spin | undefined {
     switch (outcome.status) {
       case 'ok':
         this.denials = 0;
