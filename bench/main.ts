@@ -12,6 +12,7 @@ const MEASURES = [
   'grep',
   'sessions',
   'subagents',
+  'audit',
   'sandbox',
   'chat',
   'editor',

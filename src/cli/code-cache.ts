@@ -2,6 +2,7 @@ import type { Stats } from 'node:fs';
 import type { Script } from 'node:vm';
 
 // An `import` of a built-in module would load all that it otherwise leaves for later.
+const { isAscii } = process.getBuiltinModule('node:buffer');
 const fs = process.getBuiltinModule('node:fs');
 const paths = process.getBuiltinModule('node:path');
 const vm = process.getBuiltinModule('node:vm');
@@ -24,7 +25,9 @@ export function compileCached(filename: string, cacheFile: string): { script: Sc
   const bytecode = stored?.subarray(CHECKSUM_BYTES);
   const cachedData =
     bytecode && stored?.subarray(0, CHECKSUM_BYTES).equals(checksum(bytecode)) ? bytecode : undefined;
-  const script = new vm.Script(source.toString(), { filename, cachedData });
+  // Latin-1 needs no decoding, and stays out of the heap.
+  const text = source.toString(isAscii(source) ? 'latin1' : 'utf8');
+  const script = new vm.Script(text, { filename, cachedData });
   if (cachedData && !script.cachedDataRejected) return { script };
 
   const save = (): void => {

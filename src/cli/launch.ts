@@ -10,14 +10,11 @@ const paths = process.getBuiltinModule('node:path');
 const SAVE_AFTER_MS = 5000;
 
 const args = process.argv.slice(2);
-// Each command runs other code, so each has its own cache. One for a run that did little would be kept too.
+// Each command runs other code, so each has its own cache. A run that did little would leave a poor one.
 const command = /^[a-z]+$/.exec(args[0] ?? '')?.[0];
 const isTypical = command && !args.includes('--help') && !args.includes('-h');
-const cacheFile = paths.join(
-  berthHome(process.env),
-  'bytecode',
-  `${command ?? 'run'}-${process.versions.modules}`,
-);
+const cacheName = `${command ?? 'run'}-${process.versions.modules}.bytecode`;
+const cacheFile = paths.join(berthHome(process.env), 'cache', cacheName);
 
 const { script, save } = compileCached(paths.join(import.meta.dirname, 'cli.js'), cacheFile);
 if (save && isTypical) {

@@ -60,17 +60,17 @@ test.for<[string, (cache: string) => void]>([
 
 test('a command that worked leaves its bytecode in the user scope, and help or a failure none', async () => {
   const { home, berth } = cli();
-  const cache = join(home, 'bytecode');
+  const cache = join(home, 'cache');
   await berth('tools', '--help');
   await berth('tools', '--no-such-flag');
   expect(existsSync(cache)).toBe(false);
   const cold = await berth('tools');
-  expect(readdirSync(cache)).toEqual([expect.stringMatching(/^tools-\d+$/)]);
+  expect(readdirSync(cache)).toEqual([expect.stringMatching(/^tools-\d+\.bytecode$/)]);
   expect(await berth('tools')).toEqual(cold);
 });
 
 test('the command works where no cache can be kept', async () => {
   const { home, berth } = cli();
-  writeFileSync(join(home, 'bytecode'), '');
+  writeFileSync(join(home, 'cache'), '');
   expect(await berth('tools')).toMatchObject({ code: 0, stderr: '' });
 });

@@ -1,0 +1,46 @@
+import assert from 'node:assert/strict';
+import { AuditLog } from '../../src/core/audit/log.ts';
+import { KnownSecrets } from '../../src/core/audit/secrets.ts';
+import { ExtensionHost } from '../../src/core/extensions/host.ts';
+import { builtinTools } from '../../src/core/tools/builtin/index.ts';
+import { ToolCatalog } from '../../src/core/tools/catalog.ts';
+import { Gate, type GateOptions } from '../../src/core/tools/gate.ts';
+import { interleave, type Measure, median, timed } from '../harness/figures.ts';
+import { scratch } from '../harness/scratch.ts';
+
+const CALLS = 3000;
+const READ = { id: 'c', tool: 'read', arguments: { path: 'a.txt' } };
+
+/** What the audit record adds to the cheapest real call: a `read` of a small file, with no guard. */
+export const measure: Measure = async () => {
+  const [cwd, berthHome] = [scratch({ 'a.txt': 'alpha\n' }), scratch()];
+  const modelKeys = Array.from({ length: 50 }, (_, index) => `dummy-key-${index}`);
+  const { hide } = new KnownSecrets({}, () => ({ modelKeys, definitions: [], servers: [] }));
+  const log = new AuditLog(berthHome, { hide, warn: console.error });
+  const tools = builtinTools({ ripgrep: 'rg', shellEnv: () => ({}) });
+  const host = ExtensionHost.empty();
+  const how = {
+    caller: { name: 'agent', readOnly: true, grants: new Set<string>() },
+    signal: new AbortController().signal,
+  };
+
+  function caller(audit?: GateOptions['audit']): () => Promise<number> {
+    const gate = new Gate({
+      workspace: { cwd, folders: [cwd] },
+      catalog: new ToolCatalog(() => tools),
+      hooks: () => host,
+      permissions: () => ({ allow: [], deny: [] }),
+      saveRules: () => Promise.resolve(),
+      berthHome,
+      resultsFolder: berthHome,
+      log: () => undefined,
+      audit,
+    });
+    return () => timed(async () => assert.equal((await gate.call(READ, how)).content, 'alpha\n'));
+  }
+
+  const { bare, recorded } = await interleave(CALLS, { bare: caller(), recorded: caller(log.write) });
+  assert.equal((await log.read(Infinity)).length, CALLS + 1);
+  const baseline = { name: 'without', value: median(bare) };
+  return [{ name: 'A read with its audit record', unit: 'ms', value: median(recorded), baseline }];
+};
