@@ -36,10 +36,7 @@ const host: BuildOptions = {
   ...common,
   entryPoints: {
     extension: 'src/editor/extension.ts',
-    berth: 'src/cli/launch.ts',
     'language-server': 'src/language-server/main.ts',
-    stub: 'src/core/bridge/stub.ts',
-    adapter: 'src/core/sandbox/adapter.ts',
   },
   outdir: 'dist',
   platform: 'node',
@@ -55,12 +52,22 @@ const host: BuildOptions = {
   },
 };
 
+/** Each is one file, so that the npm package needs none of the editor's chunks. */
+const programs: BuildOptions = {
+  ...host,
+  entryPoints: {
+    berth: 'src/cli/launch.ts',
+    stub: 'src/core/bridge/stub.ts',
+    adapter: 'src/core/sandbox/adapter.ts',
+  },
+  splitting: false,
+};
+
 /** One function in one file, which src/cli/launch.ts can cache as a whole. A dynamic import still runs late. */
 const cli: BuildOptions = {
-  ...host,
+  ...programs,
   entryPoints: { cli: 'src/cli/main.ts' },
   format: 'cjs',
-  splitting: false,
   // The notices file has them. Without them the text is ASCII, which is read far faster.
   legalComments: 'none',
   supported: { 'dynamic-import': false },
@@ -76,18 +83,18 @@ const page: BuildOptions = {
   loader: { '.ttf': 'file' },
 };
 
+const builds = [host, programs, cli, page];
+
 await rm('dist', { recursive: true, force: true });
 for (const part of ['berth.mjs', 'berth.py', 'templates'])
   await cp(`src/sdk/${part}`, `dist/sdk/${part}`, { recursive: true });
 const copied = await copySandboxLibrary('dist');
 
 if (watch) {
-  const contexts = await Promise.all([host, cli, page].map((options) => context(options)));
+  const contexts = await Promise.all(builds.map((options) => context(options)));
   await Promise.all(contexts.map((each) => each.watch()));
 } else {
-  const results = await Promise.all(
-    [host, cli, page].map((options) => build({ ...options, metafile: true })),
-  );
+  const results = await Promise.all(builds.map((options) => build({ ...options, metafile: true })));
   const bundled = results.flatMap(({ metafile }) => bundledFiles(metafile));
   const notices = thirdPartyNotices([...bundled, ...copied, 'node_modules/@vscode/ripgrep']);
   await writeFile('dist/THIRD-PARTY-NOTICES.txt', notices);
