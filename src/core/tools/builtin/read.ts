@@ -7,6 +7,7 @@ import { firstCharacters } from '../clip.ts';
 import type { OpenDocuments } from '../documents.ts';
 import type { Tool, ToolResult } from '../tool.ts';
 import { defineTool, pathParameter, success } from './define.ts';
+import { isCrOnly } from './line-endings.ts';
 import { assertFile, assertText, reading, resolveTarget, type Target } from './target.ts';
 
 const DEFAULT_LINES = 2000;
@@ -46,13 +47,18 @@ async function* textOf(target: Target, signal: AbortSignal): AsyncGenerator<stri
   const decoder = new StringDecoder();
   const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   const file = await open(target.path);
+  let crOnly = false;
   try {
     for (let isFirst = true; ; isFirst = false) {
       signal.throwIfAborted();
       const chunk = buffer.subarray(0, (await file.read(buffer)).bytesRead);
       if (chunk.length === 0) break;
-      if (isFirst) assertText(target, chunk);
-      yield decoder.write(chunk);
+      if (isFirst) {
+        assertText(target, chunk);
+        crOnly = isCrOnly(chunk);
+      }
+      const text = decoder.write(chunk);
+      yield crOnly ? text.replace(/\r\n?/g, '\n') : text;
     }
     yield decoder.end();
   } finally {

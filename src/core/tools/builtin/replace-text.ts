@@ -1,10 +1,16 @@
 // Works on "byte strings", one character for each byte, so that no byte outside a match is ever decoded.
 import { isUtf8 } from 'node:buffer';
+import { isCrOnly } from './line-endings.ts';
 
 interface Replacement {
   oldText: string;
   newText: string;
   all: boolean;
+}
+
+interface Replaced {
+  bytes: Buffer;
+  count: number;
 }
 
 const NOT_ASCII = /\P{ASCII}/u;
@@ -13,7 +19,16 @@ const toByteString = (text: string): string => Buffer.from(text).toString('latin
 const withLf = (text: string): string => text.replaceAll('\r\n', '\n');
 
 /** Replaces text as `read` shows it, where every line ends in `\n`. Throws unless the match is clear. */
-export function replaceText(bytes: Buffer, wanted: Replacement): { bytes: Buffer; count: number } {
+export function replaceText(bytes: Buffer, wanted: Replacement): Replaced {
+  if (!isCrOnly(bytes) || wanted.oldText.includes('\r')) return replaceInLines(bytes, wanted);
+  const swapped = (text: Buffer, from: string, to: string): Buffer =>
+    Buffer.from(text.toString('latin1').replaceAll(from, to), 'latin1');
+  const replaced = replaceInLines(swapped(bytes, '\r', '\n'), wanted);
+  return { ...replaced, bytes: swapped(replaced.bytes, '\n', '\r') };
+}
+
+/** For a file whose lines end in LF or CRLF. */
+function replaceInLines(bytes: Buffer, wanted: Replacement): Replaced {
   const file = bytes.toString('latin1');
   const shown = withLf(file);
   const { oldText, newText, all } = inFormOf(shown, wanted);

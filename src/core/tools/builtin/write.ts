@@ -4,6 +4,7 @@ import type { OpenDocuments } from '../documents.ts';
 import type { Tool } from '../tool.ts';
 import { prepareChange } from './change.ts';
 import { defineTool, pathParameter } from './define.ts';
+import { isCrOnly } from './line-endings.ts';
 import { resolveTarget } from './target.ts';
 
 const BOM = '\ufeff';
@@ -38,9 +39,10 @@ export function writeTool(documents?: OpenDocuments): Tool {
   });
 }
 
-/** `read` shows neither a BOM nor CRLF, so text that lacks them is no request to remove them. */
+/** `read` shows neither a BOM nor CRLF or CR endings, so text that lacks them is no request to remove them. */
 function inStyleOf(old: string, text: string): string {
-  const crlf = old.includes('\r\n') && !/(?<!\r)\n/.test(old) && !text.includes('\r');
+  const crlf = old.includes('\r\n') && !/(?<!\r)\n/.test(old);
+  const ending = crlf ? '\r\n' : isCrOnly(old) ? '\r' : '\n';
   const bom = old.startsWith(BOM) && !text.startsWith(BOM) ? BOM : '';
-  return bom + (crlf ? text.replaceAll('\n', '\r\n') : text);
+  return bom + (text.includes('\r') ? text : text.replaceAll('\n', ending));
 }

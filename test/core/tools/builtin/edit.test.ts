@@ -22,6 +22,8 @@ test.each([
   ['new lines by their neighbour', 'a\r\nb\nc\r\n', 'b', 'b\nx', 'a\r\nb\nx\nc\r\n'],
   ['a removed line', 'a\r\nb\r\nc', '\nb', '', 'a\r\nc'],
   ['CRLF spelled out', 'a\r\nb\r\n', 'a\r\nb', 'a\r\nB', 'a\r\nB\r\n'],
+  ['CR alone', 'a\rb\rc\r', 'a\nb', 'a\nx\nb', 'a\rx\rb\rc\r'],
+  ['CR spelled out', 'a\rb\r', 'a\rb', 'a\rB', 'a\rB\r'],
   ['replacement patterns', 'a', 'a', "$& $1 $$ $'", "$& $1 $$ $'"],
 ])('an edit keeps every other byte: %s', async (_name, before, oldText, newText, after) => {
   const { call, contentOf } = setUp({ f: bytes(before) }, { allow });
@@ -72,7 +74,7 @@ test.each([
   ['caf\xe9\na', change('\na', '\né'), 'would be garbled'],
   ['a\r\n\r\nb \r\nc', change('b\nc', 'x'), 'line 3 differs only in white space'],
   ['a\n\tb\xc2\xa0c', change('  b c', 'x'), 'line 2 differs only in white space'],
-  ['a\rb', change('a\nb', 'x'), 'line 1 differs only in white space'],
+  ['a\rb\n', change('a\nb', 'x'), 'line 1 differs only in white space'],
   ['a', change(' ', 'x'), 'Read the file again'],
   ['a\0', change('a', 'b'), 'binary'],
   ['\xff\xfea\0', change('a', 'b'), 'UTF-16'],
@@ -156,9 +158,11 @@ describe('write', () => {
   });
 
   test('loses nothing that read does not show', async () => {
-    const { call, contentOf } = setUp({ f: '\ufeffa\r\n', latin: bytes('\xa9') }, { allow });
+    const { call, contentOf } = setUp({ f: '\ufeffa\r\n', cr: 'a\rb\r', latin: bytes('\xa9') }, { allow });
     await call('write', { path: 'f', content: 'b\nc\n' });
     expect(contentOf('f')).toBe('\ufeffb\r\nc\r\n');
+    await call('write', { path: 'cr', content: 'b\nc\n' });
+    expect(contentOf('cr')).toBe('b\rc\r');
     expect((await call('write', { path: 'latin', content: '\ufffd!' })).content).toContain('not UTF-8');
   });
 

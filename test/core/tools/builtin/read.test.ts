@@ -11,12 +11,20 @@ test.each([
   [{ offset: 2, limit: 1 }, 'b\n\n[Lines 2-2. Continue with offset=3.]'],
   [{ limit: 3 }, 'a\nb\nc'],
   [{ offset: 4 }, 'The file has only 3 lines.'],
+  [{ path: 'cr', offset: 2 }, 'b\nc\n'],
+  [{ path: 'progress', offset: 2 }, '1%\r2%\n'],
   [{ path: 'empty' }, '[The file is empty.]'],
   [{ path: 'missing' }, 'missing does not exist.'],
   [{ path: '.' }, '. is a folder, not a file.'],
   [{ path: 'binary' }, 'binary is a binary file.'],
 ])('read %j', async (args, content) => {
-  const { call } = setUp({ f: '\ufeffa\r\nb\nc', empty: '', binary: 'a\0' });
+  const { call } = setUp({
+    f: '\ufeffa\r\nb\nc',
+    cr: 'a\rb\rc\r',
+    progress: 'a\rb\n1%\r2%\n',
+    empty: '',
+    binary: 'a\0',
+  });
   expect((await call('read', { path: 'f', ...args })).content).toBe(content);
 });
 
