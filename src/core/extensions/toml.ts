@@ -19,7 +19,7 @@ export function parseToml(file: string, text: string): Source & { value: JsonObj
       throw new ProblemError({
         file,
         line: error.lineNumber,
-        message: `invalid TOML: ${error.message}`,
+        message: `invalid TOML: ${oddSpaceAt(text, error.index) ?? error.message}`,
         span,
       });
     }
@@ -28,6 +28,15 @@ export function parseToml(file: string, text: string): Source & { value: JsonObj
     const message = 'a value is too long or nested too deeply';
     throw new ProblemError({ file, line: longestLine(text), message });
   }
+}
+
+/** Text copied from a web page has these, and they look like any other space. */
+function oddSpaceAt(text: string, index: number): string | undefined {
+  const character = text.charAt(index);
+  if (character === ' ' || !/\p{Zs}/u.test(character)) return undefined;
+  const code = character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
+  const name = /[\u00a0\u2007\u202f]/.test(character) ? 'a no-break space' : 'a special space';
+  return `${name} (U+${code}); type a plain space in its place`;
 }
 
 function longestLine(text: string): number {
