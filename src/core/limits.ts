@@ -8,6 +8,8 @@ export const LIMITS = {
   kvValueBytes: MIB,
   kvExtensionBytes: 8 * MIB,
   registrations: 5000,
+  chatPosts: 10_000,
+  chatPostBytes: 32 * MIB,
   toolResultCharacters: 50_000,
   runningSubagents: 8,
   subagentJsonBytes: 64 * 1024,

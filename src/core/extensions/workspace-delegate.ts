@@ -8,6 +8,7 @@ import type { Drawing } from './blocks/block.ts';
 import { readBlock } from './blocks/read.ts';
 import { DefaultHostDelegate, type ExecCall } from './delegate.ts';
 import { runForExtension } from './exec-run.ts';
+import { PostAllowance } from './post-allowance.ts';
 import type {
   ExecParams,
   ExecResult,
@@ -32,6 +33,7 @@ export interface RuntimeParts {
 /** Answers extensions with the frontend's UI and storage, and the session that is open. */
 export class WorkspaceDelegate extends DefaultHostDelegate {
   private readonly withWidgets = new Set<string>();
+  private readonly allowances = new WeakMap<Session, PostAllowance>();
 
   constructor(
     private readonly frontend: Frontend,
@@ -53,6 +55,7 @@ export class WorkspaceDelegate extends DefaultHostDelegate {
     if (!ui) return super.uiRequest(extension, request, signal);
     switch (request.kind) {
       case 'set_title':
+        this.countPost(extension, request.title);
         this.session.record({ type: 'title', extension, title: request.title });
         return {};
       case 'set_widget':
@@ -76,6 +79,7 @@ export class WorkspaceDelegate extends DefaultHostDelegate {
     extension: string,
     { role, text }: SessionSendMessageParams,
   ): Promise<void> {
+    this.countPost(extension, text);
     this.session.record({ type: 'extension_message', extension, role, text });
   }
 
@@ -83,6 +87,7 @@ export class WorkspaceDelegate extends DefaultHostDelegate {
     extension: string,
     params: SessionSendUserMessageParams,
   ): Promise<void> {
+    this.countPost(extension, params.text);
     this.session.send(params.text, params.deliver_as, extension);
   }
 
@@ -91,8 +96,9 @@ export class WorkspaceDelegate extends DefaultHostDelegate {
     { entry }: SessionAppendEntryParams,
     rendered?: unknown,
   ): Promise<void> {
-    this.session.record({ type: 'extension_entry', extension, entry });
     const drawing = this.draw(extension, rendered);
+    this.countPost(extension, [entry, drawing]);
+    this.session.record({ type: 'extension_entry', extension, entry });
     if (drawing.block)
       this.session.record({ type: 'extension_message', extension, role: 'assistant', ...drawing });
   }
@@ -124,6 +130,13 @@ export class WorkspaceDelegate extends DefaultHostDelegate {
   override extensionStopped(extension: string): void {
     this.frontend.ui?.clear?.(extension);
     if (this.withWidgets.delete(extension)) this.session.record({ type: 'widget', extension, text: '' });
+  }
+
+  /** A widget is no post: it replaces the last, and is not saved. */
+  private countPost(extension: string, post: unknown): void {
+    const allowance = this.allowances.get(this.session) ?? new PostAllowance();
+    this.allowances.set(this.session, allowance);
+    allowance.spend(extension, post);
   }
 
   private draw(extension: string, block: unknown): Drawing {
