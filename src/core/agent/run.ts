@@ -178,6 +178,7 @@ export class Run implements EngineRun {
       id: this.sessionId,
       model: this.model().ref,
       charge: (usage) => this.report({ type: 'usage', usage }),
+      warn: (text) => this.report({ type: 'notice', level: 'warn', text }),
       checkSpending: this.session.options.checkSpending,
     };
   }

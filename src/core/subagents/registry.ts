@@ -6,6 +6,7 @@ import { LIMITS } from '../limits.ts';
 import type { McpServers } from '../mcp/servers.ts';
 import { unlessAborted } from '../system/abort.ts';
 import { Emitter } from '../system/emitter.ts';
+import type { CallingSession } from '../tools/call.ts';
 import { modelForStage } from './casts.ts';
 import { childCatalog } from './child-tools.ts';
 import { Child, type ChildParts } from './child.ts';
@@ -26,6 +27,7 @@ export class Subagents {
   private readonly added = new Emitter<Child>();
   readonly onChild = this.added.subscribe;
   private readonly live = new Map<string, Child>();
+  private readonly warnedParents = new Set<string>();
 
   constructor(private readonly options: SubagentsOptions) {}
 
@@ -84,6 +86,7 @@ export class Subagents {
     const ref = modelId || (stage && modelForStage(stage, config.settings)) || usual;
     if (!ref) throw new ConfigError('The subagent has no model. Set "model" in config.json.');
     if (parent && modelId) this.refuseToLoseHooks(modelId, usual);
+    else if (parent) this.warnOfLostHooks(ref, parent);
     // Checking Claude Code starts it, which a long queue would do many times at once. Its run tells the same.
     const problem = claudeModelId(ref) === undefined && (await models.check(ref));
     if (problem) throw new ConfigError(problem);
@@ -92,13 +95,27 @@ export class Subagents {
 
   /** Such a hook may keep something from every model, and a model must not be able to choose otherwise. */
   private refuseToLoseHooks(ref: string, parentRef: string | undefined): void {
-    const lost = inactiveHooks(ref).filter(
-      (hook) => this.options.hooks().hasHook(hook) && !inactiveHooks(parentRef).includes(hook),
-    );
+    const lost = this.lostHooks(ref, parentRef);
     if (lost.length > 0)
       throw new ConfigError(
         `${ref} runs on Claude Code, where these hooks of the user's would not apply: ${lost.join(', ')}. Leave out modelId.`,
       );
+  }
+
+  /** A cast is the user's own choice. The child's engine says so too, but only in the child's transcript. */
+  private warnOfLostHooks(ref: string, parent: CallingSession): void {
+    const lost = this.lostHooks(ref, parent.model);
+    if (lost.length === 0 || this.warnedParents.has(parent.id)) return;
+    this.warnedParents.add(parent.id);
+    parent.warn(
+      `Your cast runs a subagent on Claude Code, where these hooks of your extensions are inactive: ${lost.join(', ')}.`,
+    );
+  }
+
+  private lostHooks(ref: string, parentRef: string | undefined): string[] {
+    return inactiveHooks(ref).filter(
+      (hook) => this.options.hooks().hasHook(hook) && !inactiveHooks(parentRef).includes(hook),
+    );
   }
 
   private partsFor({ grants = [] }: TaskRequest): ChildParts {

@@ -38,6 +38,8 @@ export interface CallingSession {
   readonly model: string | undefined;
   /** Adds what a subagent used to the totals of the run and the session. */
   charge(usage: Usage): void;
+  /** Shows the user a notice in the chat. */
+  warn(text: string): void;
   /** Throws if the session's spending cap allows no more. */
   checkSpending?: (signal: AbortSignal) => Promise<void>;
 }

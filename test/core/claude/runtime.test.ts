@@ -107,3 +107,25 @@ test('a model cannot get round a hook on requests by sending its subagent to Cla
   expect(claude.requests).toEqual([]);
   expect(JSON.stringify(model.requests[1].messages.at(-1))).toMatch(/Claude Code.*context/);
 });
+
+test(
+  'the chat is told once that a cast takes its subagents past such a hook',
+  { timeout: 90_000 },
+  async () => {
+    const claude = await scriptedClaude([{ text: 'One.' }, { text: 'Two.' }]);
+    const review = (prompt) => task(prompt, { stage: 'review' });
+    const { session } = await family(
+      { go: [review('look'), review('look again'), { text: 'ok' }] },
+      {
+        env: claude.env,
+        settings: { cast: 'mine', casts: { mine: { review: 'claude-code/default' } } },
+        extensions: { redact: { hooks: { context: () => undefined } } },
+      },
+    );
+    await session.prompt('go');
+    expect(claude.requests).toHaveLength(2);
+    expect(session.events.filter(({ type }) => type === 'notice')).toMatchObject([
+      { level: 'warn', text: expect.stringMatching(/subagent on Claude Code.*inactive: context\./) },
+    ]);
+  },
+);
