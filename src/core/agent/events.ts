@@ -79,8 +79,11 @@ export type SessionEvent =
   | { type: 'run_start' }
   /** `from` names the extension that wrote it, if the user did not. */
   | ({ type: 'user_message'; id: string; from?: string } & Prompt)
-  /** Such as the output of a `!command`. It starts no run: the model reads it with the next prompt. */
-  | ({ type: 'user_context' } & Attachment)
+  /**
+   * Such as the output of a `!command`. It starts no run: the model reads it with the next prompt.
+   * If it is `about` the work of an earlier prompt, it outlasts any rewind that keeps that prompt.
+   */
+  | ({ type: 'user_context'; about?: string } & Attachment)
   /** That prompt and all after it are gone. `Session.events` no longer has them, so a view can replay it. */
   | { type: 'rewind'; to: string }
   /** Another process added to this session, and `Session.events` was read anew. A view replays it. */

@@ -11,8 +11,11 @@ export function eventsBefore(events: readonly SessionEvent[], promptId: string):
   const runStart = before.findLastIndex((event) => event.type === 'run_start');
   const steered = before.slice(runStart).some((event) => event.type === 'user_message');
   const result = steered ? after.find((event) => event.type === 'result') : undefined;
+  const concernsKeptPrompt = (event: SessionEvent): boolean =>
+    event.type === 'user_context' &&
+    before.some((earlier) => earlier.type === 'user_message' && earlier.id === event.about);
   return [
     ...(steered || runStart < 0 ? before : before.toSpliced(runStart, 1)),
-    ...after.filter((event) => event === result || OUTLASTING.has(event.type)),
+    ...after.filter((event) => event === result || OUTLASTING.has(event.type) || concernsKeptPrompt(event)),
   ];
 }

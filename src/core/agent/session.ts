@@ -101,8 +101,8 @@ export class Session {
   }
 
   /** Gives the model something to read with the next prompt, and starts no run. */
-  addContext({ label, text }: Attachment): void {
-    this.record({ type: 'user_context', label, text });
+  addContext({ label, text }: Attachment, about?: string): void {
+    this.record({ type: 'user_context', label, text, ...(about && { about }) });
   }
 
   /** A run that only compacts, after any that is under way. Never rejects. */

@@ -88,16 +88,17 @@ export class Changes {
   async revert(path: string, confirm: ConfirmUndo): Promise<UndoOutcome | undefined> {
     const session = this.options.session();
     const undo = this.newUndo();
-    const files = await undo.plan(await this.read(session), (_, changedPath) => changedPath === path);
+    const ledger = await this.read(session);
+    const files = await undo.plan(ledger, (_, changedPath) => changedPath === path);
     const answer = await confirm({ files, gaps: [] });
     if (!answer) return undefined;
     const outcome = await undo.carryOut(answer === 'discard-mine');
-    await this.update(session, (ledger) => undo.withoutUndone(ledger));
+    await this.update(session, (now) => undo.withoutUndone(now));
     if (outcome.restored.length > 0)
-      session.addContext({
-        label: `Reverted ${basename(path)}`,
-        text: `The user undid your changes to ${path}.`,
-      });
+      session.addContext(
+        { label: `Reverted ${basename(path)}`, text: `The user undid your changes to ${path}.` },
+        ledger.files[path]?.[0]?.prompt,
+      );
     return outcome;
   }
 

@@ -171,6 +171,21 @@ test('reverts one file, in a resumed session', async () => {
   expect(later.session.events.at(-1)).toMatchObject({ type: 'user_context', label: 'Reverted a' });
 });
 
+test('the model hears of a revert for as long as it remembers the change', async () => {
+  const { folder, runtime, model, prompt, rewind, read } = await project({ a: '0' });
+  const told = () => JSON.stringify(model.requests.at(-1).messages).includes('undid your changes');
+  const first = await prompt(write('a', '1'));
+  const second = await prompt();
+  await runtime.changes.revert(join(folder, 'a'), async () => 'keep-mine');
+
+  await rewind(second);
+  await prompt();
+  expect([read('a'), told()]).toEqual(['0', true]);
+  await rewind(first);
+  await prompt();
+  expect([read('a'), told()]).toEqual(['0', false]);
+});
+
 test('leaves a file that changes while the question is open', async () => {
   const { folder, runtime, prompt, save, read } = await project({ a: '0' });
   await prompt(write('a', '1'));
