@@ -33,7 +33,9 @@ def add_tokenizer(writer: gguf.GGUFWriter, tokenizer: Path) -> None:
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
-    writer.add_token_types([gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens])
+    writer.add_token_types(
+        [gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens]
+    )
     gguf.SpecialVocab(tokenizer.parent, load_merges=True).add_to_gguf(writer)
 
 
@@ -45,7 +47,8 @@ def add_weights(writer: gguf.GGUFWriter, config: dict[str, Any], weights: Path) 
         tensor = stored.astype("float32")
         if name.endswith(("q_proj.weight", "k_proj.weight")):
             # transformers rotates the two halves of a head, and llama.cpp rotates neighbours.
-            tensor = tensor.reshape(-1, 2, head_size // 2, tensor.shape[1]).swapaxes(1, 2).reshape(tensor.shape)
+            halves = tensor.reshape(-1, 2, head_size // 2, tensor.shape[1])
+            tensor = halves.swapaxes(1, 2).reshape(tensor.shape)
         renamed = names.get_name(name, try_suffixes=[".weight"])
         if tensor.ndim == 1:
             writer.add_tensor(renamed, tensor)

@@ -28,7 +28,7 @@ export const dispatch = defineCommand({
       type: 'boolean',
       help: 'For the hook: read an Agent call from stdin, and print the command to run in its place, if any',
     },
-    ...VERBOSE_OPTION,
+    verbose: VERBOSE_OPTION.verbose,
   },
   async run(words, { task, 'next-command': forHook, verbose }) {
     const prompt = words.join(' ').trim();
