@@ -56,7 +56,7 @@ jobs:
           cache: npm
       - name: Let bubblewrap make user namespaces on this runner
         run: sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
-      - run: .ci/run
+      - run: .ci/run --no-protocol
       - run: npm run package -- --target all
       - uses: actions/upload-artifact@v4
         with:
