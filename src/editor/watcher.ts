@@ -7,6 +7,7 @@ import { configFile, projectScope } from '../core/config/paths.ts';
 import type { Runtime } from '../core/runtime.ts';
 import { isInside } from '../core/system/files.ts';
 import { reportReload } from './authoring/reloads.ts';
+import { Coalescer } from './coalesce.ts';
 import { reportFailure } from './plain-text.ts';
 
 /** A branch switch changes many files at once. */
@@ -17,7 +18,7 @@ export class WorkspaceWatcher implements vscode.Disposable {
   private readonly subscriptions: vscode.Disposable;
   private readonly reloader: Reloader;
   private folderWatchers: FSWatcher[] = [];
-  private timer: NodeJS.Timeout | undefined;
+  private readonly stale = new Coalescer(() => void this.refresh().catch(reportFailure), SETTLE_MS);
   private disposed = false;
 
   constructor(
@@ -32,37 +33,30 @@ export class WorkspaceWatcher implements vscode.Disposable {
       ...[files.onDidCreate, files.onDidChange, files.onDidDelete].map((event) =>
         event((uri) => this.changed(this.realPath(uri))),
       ),
-      vscode.workspace.onDidChangeWorkspaceFolders(() => this.schedule()),
-      { dispose: runtime.onChange(() => this.reloader.isBehind && this.schedule()) },
+      vscode.workspace.onDidChangeWorkspaceFolders(() => this.stale.add()),
+      { dispose: runtime.onChange(() => this.reloader.isBehind && this.stale.add()) },
       // These two also catch the workspace files that the arguments of an extension or a server name.
       vscode.workspace.onDidSaveTextDocument(({ uri }) => this.saved(uri)),
-      vscode.window.onDidChangeWindowState(({ focused }) => focused && this.schedule()),
+      vscode.window.onDidChangeWindowState(({ focused }) => focused && this.stale.add()),
     );
-    this.schedule();
+    this.stale.add();
   }
 
   dispose(): void {
     this.disposed = true;
-    clearTimeout(this.timer);
+    this.stale.dispose();
     this.subscriptions.dispose();
     for (const watcher of this.folderWatchers) watcher.close();
   }
 
   private saved(uri: vscode.Uri): void {
     this.reloader.saved(uri.fsPath);
-    this.schedule();
+    this.stale.add();
   }
 
   /** A folder that is deleted or moved gets one event, and what was in it none. */
   private changed(path: string): void {
-    if (this.paths().some((own) => isInside(own, path) || isInside(path, own))) this.schedule();
-  }
-
-  private schedule(): void {
-    this.timer ??= setTimeout(() => {
-      this.timer = undefined;
-      this.refresh().catch(reportFailure);
-    }, SETTLE_MS);
+    if (this.paths().some((own) => isInside(own, path) || isInside(path, own))) this.stale.add();
   }
 
   /** Watching comes first, so that no change falls between the two. */
@@ -72,7 +66,7 @@ export class WorkspaceWatcher implements vscode.Disposable {
     await this.runtime.refresh();
     this.onRefreshed();
     for (const reload of await this.reloader.catchUp()) reportReload(this.runtime, reload);
-    if (this.paths().join() !== watched) this.schedule();
+    if (this.paths().join() !== watched) this.stale.add();
   }
 
   private paths(): string[] {
@@ -100,7 +94,7 @@ export class WorkspaceWatcher implements vscode.Disposable {
     this.folderWatchers = [...new Set(folders.map(nearestExisting))].flatMap((folder) => {
       try {
         return watch(folder, (_, name) => this.changed(join(folder, name ?? ''))).on('error', () =>
-          this.schedule(),
+          this.stale.add(),
         );
       } catch {
         // It has just gone, or the system is out of watches. Every command and prompt refreshes anyway.

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Runtime } from '../../core/runtime.ts';
 import type { FileKind } from '../../language-server/context.ts';
+import { Coalescer } from '../coalesce.ts';
 import { reportFailure } from '../plain-text.ts';
 import type { BerthLanguageClient } from './client.ts';
 import { isInBerthHome, kindOf, mayBeBerths } from './files.ts';
@@ -11,7 +12,6 @@ const SETTLE_MS = 100;
 /** Loads the language client, and starts the server, when the first of Berth's files is opened. */
 export function serveBerthFiles(runtime: Runtime): vscode.Disposable {
   let client: Promise<BerthLanguageClient> | undefined;
-  let timer: NodeJS.Timeout | undefined;
 
   const openFiles = (): [vscode.TextDocument, FileKind][] =>
     vscode.workspace.textDocuments.flatMap((document) => {
@@ -35,13 +35,8 @@ export function serveBerthFiles(runtime: Runtime): vscode.Disposable {
     )?.serve(Object.fromEntries(openFiles().map(([{ uri }, kind]) => [uri.toString(), kind])));
   }
 
-  function schedule(): void {
-    timer ??= setTimeout(() => {
-      timer = undefined;
-      update().catch(reportFailure);
-    }, SETTLE_MS);
-  }
-
+  const stale = new Coalescer(() => void update().catch(reportFailure), SETTLE_MS);
+  const schedule = (): void => stale.add();
   const unsubscribe = runtime.onChange(schedule);
   schedule();
   return vscode.Disposable.from(
@@ -49,7 +44,7 @@ export function serveBerthFiles(runtime: Runtime): vscode.Disposable {
     // An `extension.toml` outside Berth's folders becomes a manifest by what is typed in it.
     vscode.workspace.onDidChangeTextDocument(({ document }) => mayBeBerths(document) && schedule()),
     new vscode.Disposable(() => {
-      clearTimeout(timer);
+      stale.dispose();
       unsubscribe();
       client?.then((started) => started.dispose()).catch(() => undefined);
     }),

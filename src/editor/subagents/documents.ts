@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { Child } from '../../core/subagents/child.ts';
 import { transcript } from '../../core/subagents/transcript.ts';
 import { oneLine, printable } from '../../core/system/text.ts';
-import { Coalescer } from './coalesce.ts';
+import { Coalescer } from '../coalesce.ts';
 
 const SCHEME = 'berth-subagent';
 /** Plain text that wraps. In Markdown, a link that a model wrote could run a command. */

@@ -3,7 +3,7 @@ import type { Runtime } from '../../core/runtime.ts';
 import type { Child } from '../../core/subagents/child.ts';
 import { isLive } from '../../core/subagents/progress.ts';
 import { plural } from '../../core/system/text.ts';
-import { Coalescer } from './coalesce.ts';
+import { Coalescer } from '../coalesce.ts';
 import { type Family, type Node, treeItem } from './items.ts';
 
 const CLOCK_TICK_MS = 1000;

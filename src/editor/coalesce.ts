@@ -1,13 +1,14 @@
 import type * as vscode from 'vscode';
 
-const DELAY_MS = 150;
-
 /** Gathers changed things, and hands them over together a moment after the first. */
-export class Coalescer<T> implements vscode.Disposable {
+export class Coalescer<T = void> implements vscode.Disposable {
   private readonly changed = new Set<T>();
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly flush: (changed: T[]) => void) {}
+  constructor(
+    private readonly flush: (changed: T[]) => void,
+    private readonly delayMs = 150,
+  ) {}
 
   add(thing: T): void {
     this.changed.add(thing);
@@ -16,7 +17,7 @@ export class Coalescer<T> implements vscode.Disposable {
       this.changed.clear();
       this.timer = undefined;
       this.flush(changed);
-    }, DELAY_MS);
+    }, this.delayMs);
   }
 
   dispose(): void {
