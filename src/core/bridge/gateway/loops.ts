@@ -3,9 +3,9 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import { berthHome } from '../../config/paths.ts';
-import { type Child, type Environment, startChild } from '../../system/child.ts';
+import type { Child, Environment } from '../../system/child.ts';
+import { listProcesses } from '../../system/processes.ts';
 
 /** In the environment of every MCP server that Berth starts. */
 export const UNDER_BERTH = { BERTH_MCP_CLIENT: '1' };
@@ -47,13 +47,6 @@ function recordName(pid: number, parent: number): string {
   return `${parent}-${pid}`;
 }
 
-async function parentOfEachProcess({ PATH }: Environment): Promise<Map<number, number>> {
-  const ps = await startChild({
-    command: 'ps',
-    args: ['-A', '-o', 'pid=', '-o', 'ppid='],
-    cwd: '/',
-    env: { PATH },
-  });
-  const rows = (await text(ps.stdout)).matchAll(/(\d+) +(\d+)/g);
-  return new Map([...rows].map(([, pid, parent]) => [Number(pid), Number(parent)]));
+async function parentOfEachProcess(env: Environment): Promise<Map<number, number>> {
+  return new Map((await listProcesses(env)).map(({ pid, parent }) => [pid, parent]));
 }

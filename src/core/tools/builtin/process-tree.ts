@@ -1,6 +1,6 @@
-import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
-import { type Child, startChild } from '../../system/child.ts';
+import type { Child } from '../../system/child.ts';
+import { listProcesses } from '../../system/processes.ts';
 
 /** Time to remove lock files and the like, between being asked to stop and being killed. */
 const GRACE_MS = 500;
@@ -24,14 +24,12 @@ export async function endTree(child: Child): Promise<void> {
 }
 
 async function groupsBelow(root: number): Promise<number[]> {
-  const args = ['-A', '-o', 'pid=', '-o', 'ppid=', '-o', 'pgid='];
-  const ps = await startChild({ command: 'ps', args, cwd: '/', env: { PATH: process.env.PATH } });
-  const rows = (await text(ps.stdout)).split('\n').map((row) => row.trim().split(/\s+/).map(Number));
+  const rows = await listProcesses(process.env);
   // Grows while it is walked.
   const family = new Set([root]);
   const groups = new Set<number>();
   for (const member of family) {
-    for (const [pid, parent, group] of rows) {
+    for (const { pid, parent, group } of rows) {
       if (parent !== member || !pid || !group) continue;
       family.add(pid);
       if (group !== root) groups.add(group);
