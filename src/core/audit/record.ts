@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { parseJson } from '../json.ts';
 import { oneLine } from '../system/text.ts';
 
 export const AUDIT_VERSION = 1;
@@ -28,11 +29,7 @@ export type AuditEntry = Omit<AuditRecord, 'version' | 'time'>;
 
 /** Undefined if the line is damaged, or a later Berth's. */
 export function parseRecord(line: string): AuditRecord | undefined {
-  try {
-    return recordSchema.safeParse(JSON.parse(line)).data;
-  } catch {
-    return undefined;
-  }
+  return recordSchema.safeParse(parseJson(line)).data;
 }
 
 /** One line of plain text, in local time. */

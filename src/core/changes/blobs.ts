@@ -1,9 +1,10 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, renameSync, utimesSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { gunzip, gzip, gzipSync } from 'node:zlib';
+import { sha256 } from '../system/hash.ts';
 
 const FAST = { level: 1 };
 /** Up to here, packing takes less time than handing it to another thread. */
@@ -14,7 +15,7 @@ export class Blobs {
   constructor(readonly folder: string) {}
 
   async keep(bytes: Buffer): Promise<string> {
-    const hash = hashOf(bytes);
+    const hash = sha256(bytes);
     const path = join(this.folder, hash);
     const now = new Date();
     if (existsSync(path)) utimesSync(path, now, now);
@@ -32,11 +33,7 @@ export class Blobs {
     const bytes = await readFile(join(this.folder, hash))
       .then((packed) => promisify(gunzip)(packed))
       .catch(() => undefined);
-    if (!bytes || hashOf(bytes) !== hash) throw new Error('its saved copy is missing or damaged');
+    if (!bytes || sha256(bytes) !== hash) throw new Error('its saved copy is missing or damaged');
     return bytes;
   }
-}
-
-function hashOf(bytes: Buffer): string {
-  return createHash('sha256').update(bytes).digest('hex');
 }

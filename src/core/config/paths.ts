@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { Environment } from '../system/child.ts';
+import { sha256 } from '../system/hash.ts';
 
 /** The user scope. */
 export function berthHome(env: Environment): string {
@@ -18,7 +18,7 @@ export function resolvePath(base: string, path: string): string {
 
 /** Where Berth keeps what belongs to one workspace folder but must not live in it. */
 export function folderStorage(home: string, folder: string): string {
-  return join(home, 'workspaces', createHash('sha256').update(folder).digest('hex').slice(0, 32));
+  return join(home, 'workspaces', sha256(folder).slice(0, 32));
 }
 
 /** The project scope of a workspace folder. */

@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { inMiB, LIMITS } from '../limits.ts';
+import { sha256 } from '../system/hash.ts';
 import { SerialQueue } from '../system/queue.ts';
 import { StoredFile, type StoredFormat } from '../system/stored-file.ts';
 import { compareText } from '../system/text.ts';
@@ -110,7 +110,7 @@ function newer(a: Snapshot, b: Snapshot): Snapshot {
 /** Some file systems take `Notes` and `notes` for one name, so any but a plain name is hashed. */
 function fileName(ext: string): string {
   if (/^[a-z\d_-]+$/.test(ext)) return `${ext}.json`;
-  return `${createHash('sha256').update(ext).digest('hex')}.hashed.json`;
+  return `${sha256(ext)}.hashed.json`;
 }
 
 function refuseOver(limit: number, value: unknown, subject: string): void {

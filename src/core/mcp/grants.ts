@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Secrets } from '../agent/secrets.ts';
-import { sha256 } from '../trust/snapshot.ts';
+import { sha256 } from '../system/hash.ts';
 
 const grantSchema = z.object({
   /** What the server last asked for when it turned a request away. */

@@ -1,6 +1,7 @@
 // How a program is started and signalled through the sandbox's own layers of processes.
 import { readFileSync } from 'node:fs';
 import type { ChildSpec } from '../system/child.ts';
+import { shellQuoted } from '../system/text.ts';
 
 /**
  * What the sandbox runs. The program's environment travels inside this one variable, so that no secret is on
@@ -13,11 +14,9 @@ export const PROXY_VARIABLE = /^(https?|all|no)_proxy$/i;
 const SHELL_NAME = /^[A-Za-z_]\w*$/;
 const LOCAL_HOST = /^(localhost|[\d.]+|\[.*\])(:\d+)?$/i;
 
-const literal = (word: string): string => `'${word.replaceAll("'", String.raw`'\''`)}'`;
-
 export function entryScript({ command, args, cwd, env }: ChildSpec, domains: readonly string[]): string {
   const variables = Object.entries(env).flatMap(([name, value]) =>
-    value === undefined || PROXY_VARIABLE.test(name) ? [] : { name, pair: literal(`${name}=${value}`) },
+    value === undefined || PROXY_VARIABLE.test(name) ? [] : { name, pair: shellQuoted(`${name}=${value}`) },
   );
   const odd = variables.filter(({ name }) => !SHELL_NAME.test(name)).map(({ pair }) => pair);
   return [
@@ -25,11 +24,13 @@ export function entryScript({ command, args, cwd, env }: ChildSpec, domains: rea
     // The sandbox has a loopback of its own, so the machine's is reached through the proxy too.
     ...(domains.some((domain) => LOCAL_HOST.test(domain)) ? ['unset NO_PROXY no_proxy'] : []),
     ...(domains.length > 0 ? ['export NODE_USE_ENV_PROXY=1'] : []),
-    `cd ${literal(cwd)} || exit`,
+    `cd ${shellQuoted(cwd)} || exit`,
     ...variables.filter(({ name }) => SHELL_NAME.test(name)).map(({ pair }) => `export ${pair}`),
-    ['exec', ...(odd.length > 0 ? ['/usr/bin/env', ...odd] : []), ...[command, ...args].map(literal)].join(
-      ' ',
-    ),
+    [
+      'exec',
+      ...(odd.length > 0 ? ['/usr/bin/env', ...odd] : []),
+      ...[command, ...args].map(shellQuoted),
+    ].join(' '),
   ].join('\n');
 }
 

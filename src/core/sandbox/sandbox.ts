@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { type Child, type ChildSpec, type Environment, startChild } from '../system/child.ts';
 import { safeErrorText } from '../system/errors.ts';
 import { makePrivateFolder } from '../system/files.ts';
+import { sha256 } from '../system/hash.ts';
 import type { Workspace } from '../workspace.ts';
 import type { Access } from './access.ts';
 
@@ -45,7 +45,7 @@ export class Sandbox {
 
   /** `identity` tells apart those of one name. */
   dataFolder(name: string, identity: string): string {
-    const hash = createHash('sha256').update(identity).digest('hex').slice(0, 16);
+    const hash = sha256(identity).slice(0, 16);
     return join(this.options.home, 'data', `${name.replace(/[^\w-]/g, '_').slice(0, 64)}-${hash}`);
   }
 

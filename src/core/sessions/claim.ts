@@ -1,15 +1,16 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { readdir, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, ignoreMissing } from '../system/errors.ts';
 import { makePrivateFolder } from '../system/files.ts';
+import { sha256 } from '../system/hash.ts';
 
 const ATTEMPTS = 8;
 const HEARTBEAT_MS = 10_000;
 const STALE_MS = 60_000;
-const HOST = createHash('sha256').update(hostname()).digest('hex').slice(0, 8);
+const HOST = sha256(hostname()).slice(0, 8);
 
 export class SessionBusy extends Error {
   constructor(pid: number) {

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { applyEdits, format } from 'jsonc-parser';
 import { nestsDeeperThan } from '../extensions/wire/frames.ts';
-import type { JsonObject } from '../json.ts';
+import { type JsonObject, parseJson } from '../json.ts';
 import { LIMITS } from '../limits.ts';
 import { safeErrorText } from '../system/errors.ts';
 import { schemaProblems } from '../tools/validate.ts';
 import { jsonSpans } from './json-spans.ts';
-import { parseJson, parseOutputSchema } from './output-schema.ts';
+import { parseOutputSchema } from './output-schema.ts';
 
 /** The last JSON in `answer` that fits `schema`, pretty-printed, or else what is wrong with the likeliest. */
 export function extractAndValidateJson(answer: string, schema: string): { json?: string; error?: string } {

@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject } from '../json.ts';
+import { isJsonObject, type JsonObject, parseJson } from '../json.ts';
 
 const TELLTALE_KEYWORDS = ['$schema', '$ref', 'anyOf', 'oneOf', 'allOf'];
 const COMPANION_KEYWORDS = new Set(
@@ -25,14 +25,6 @@ export function parseOutputSchema(text: string): JsonObject {
     type: 'object',
     required: LIST_OF_NAMES.test(sketch) ? sketch.split(/, ?/) : sketchedKeys(sketch),
   };
-}
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** A sketch may well have a key called `type` or `properties`, so the values have to fit too. */

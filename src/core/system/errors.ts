@@ -1,3 +1,5 @@
+import { cutTo } from './text.ts';
+
 const MAX_ERROR_CHARACTERS = 1000;
 
 /**
@@ -5,8 +7,7 @@ const MAX_ERROR_CHARACTERS = 1000;
  * unknown object, such as a request's headers, may hold a secret.
  */
 export function safeErrorText(error: unknown): string {
-  const text = conventionalText(error);
-  return text.length > MAX_ERROR_CHARACTERS ? `${text.slice(0, MAX_ERROR_CHARACTERS - 1)}…` : text;
+  return cutTo(MAX_ERROR_CHARACTERS, conventionalText(error));
 }
 
 function conventionalText(error: unknown): string {

@@ -1,5 +1,6 @@
 import { readFile, rename } from 'node:fs/promises';
 import * as z from 'zod';
+import { parseJson } from '../json.ts';
 import { ignoreMissing } from './errors.ts';
 import { replaceFile, withFileLock } from './files.ts';
 import { SerialQueue } from './queue.ts';
@@ -61,13 +62,5 @@ export class StoredFile<T> {
     }
     const parsed = this.format.schema.safeParse(stored.data);
     return parsed.success ? parsed.data : DAMAGED;
-  }
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }

@@ -24,8 +24,17 @@ function escaped(character: string): string {
 
 /** `printable`, on one line of at most `limit` characters. */
 export function oneLine(text: string, limit = 200): string {
-  const line = printable(text).replace(/\s+/g, ' ').trim();
-  return line.length > limit ? `${line.slice(0, limit - 1)}…` : line;
+  return cutTo(limit, printable(text).replace(/\s+/g, ' ').trim());
+}
+
+/** At most `limit` characters, of which the last is an ellipsis if any were left out. */
+export function cutTo(limit: number, text: string): string {
+  return text.length > limit ? `${text.slice(0, limit - 1)}…` : text;
+}
+
+/** One word for a POSIX shell, in which nothing is expanded. */
+export function shellQuoted(word: string): string {
+  return `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }
 
 export function plural(count: number, noun: string): string {

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { folderStorage } from '../config/paths.ts';
+import { sha256 } from '../system/hash.ts';
 import { StoredFile, type StoredFormat } from '../system/stored-file.ts';
 import { compareText } from '../system/text.ts';
 import { type Activity, type ApprovedFiles, type Change, changesSince, isOwnDoing } from './changes.ts';
-import { sha256, type Snapshot } from './snapshot.ts';
+import type { Snapshot } from './snapshot.ts';
 
 /** Something from a workspace folder that has no effect until its content is approved. */
 export interface Subject {

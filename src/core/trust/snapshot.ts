@@ -5,6 +5,7 @@ import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { join, relative, resolve, sep } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { isInside } from '../system/files.ts';
+import { sha256 } from '../system/hash.ts';
 import { hasSecretName } from '../tools/permissions/sensitive-paths.ts';
 
 export interface FileState {
@@ -21,10 +22,6 @@ const MAX_FILES = 50_000;
 const MAX_TEXT_BYTES = 128 * 1024;
 const MAX_FILES_WITH_TEXT = 100;
 const NEVER_LOADED = new Set(['.git', '.DS_Store']);
-
-export function sha256(data: string | Buffer): string {
-  return createHash('sha256').update(data).digest('hex');
-}
 
 export function snapshotOfText(name: string, text: string): Snapshot {
   return new Map([[name, { hash: sha256(text), executable: false, text }]]);

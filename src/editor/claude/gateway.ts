@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import * as vscode from 'vscode';
 import type { Bridge } from '../../core/bridge/bridge.ts';
 import { gatewayService } from '../../core/bridge/gateway/service.ts';
 import type { Runtime } from '../../core/runtime.ts';
+import { sha256 } from '../../core/system/hash.ts';
 import { VERSION } from '../../core/version.ts';
 
 /** Lists Berth among the editor's MCP servers. The window's bridge opens when the editor starts that server. */
@@ -47,6 +47,6 @@ export function provideGateway(runtime: Runtime): vscode.Disposable {
 /** The editor keeps a server's list of tools until its version changes, so that follows what gives tools. */
 function versionOf({ extensions, mcp, config, trusted }: Runtime): string {
   const sources = [...extensions.entries, ...mcp.entries].map(({ name, review }) => [name, !review]);
-  const hash = createHash('sha256').update(JSON.stringify([sources, config.settings.mcpTools, trusted]));
-  return `${VERSION}+${hash.digest('hex').slice(0, 8)}`;
+  const hash = sha256(JSON.stringify([sources, config.settings.mcpTools, trusted]));
+  return `${VERSION}+${hash.slice(0, 8)}`;
 }

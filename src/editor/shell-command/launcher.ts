@@ -1,5 +1,6 @@
 // The text of the small script that runs the extension's own CLI on the editor's own Node.
 import { posix, win32 } from 'node:path';
+import { shellQuoted } from '../../core/system/text.ts';
 
 export interface Launcher {
   fileName: string;
@@ -26,12 +27,11 @@ type Parts = Record<'node' | 'extensions' | 'version', string>;
 // Both look for another version, since an update may delete this one before a window has opened.
 
 function shellScript({ node, extensions, version }: Parts): Launcher {
-  const quoted = (text: string): string => `'${text.replaceAll("'", String.raw`'\''`)}'`;
-  const editorLine = `extensions=${quoted(extensions)}\n`;
+  const editorLine = `extensions=${shellQuoted(extensions)}\n`;
   const text = `#!/bin/sh
 # ${SIGNATURE}
-${editorLine}node=${quoted(node)}
-for cli in "$extensions"/${quoted(version)}/dist/berth.js "$extensions"/berth.berth-*/dist/berth.js; do
+${editorLine}node=${shellQuoted(node)}
+for cli in "$extensions"/${shellQuoted(version)}/dist/berth.js "$extensions"/berth.berth-*/dist/berth.js; do
   if [ -f "$cli" ] && [ -x "$node" ]; then ELECTRON_RUN_AS_NODE=1 exec "$node" "$cli" "$@"; fi
 done
 echo "${GONE} ($0)" >&2

@@ -2,7 +2,8 @@ import { readdir, readlink, realpath } from 'node:fs/promises';
 import { isAbsolute, join, relative } from 'node:path';
 import { ConfigError } from '../../config/problem.ts';
 import { isInside } from '../../system/files.ts';
-import { sha256, snapshotOfProgram } from '../../trust/snapshot.ts';
+import { sha256 } from '../../system/hash.ts';
+import { snapshotOfProgram } from '../../trust/snapshot.ts';
 
 /** Throws unless `root`, a real path, holds only files, folders and relative links to those. */
 export async function requireSelfContained(root: string): Promise<void> {

@@ -1,6 +1,6 @@
 import { KeyRing } from '../../agent/models/key-ring.ts';
 import type { Runtime } from '../../runtime.ts';
-import { printable } from '../../system/text.ts';
+import { cutTo, printable } from '../../system/text.ts';
 import type { Tap } from '../tap.ts';
 import { Censor } from './censor.ts';
 import { frameLine, hookLine } from './lines.ts';
@@ -48,5 +48,5 @@ export async function startTrace(runtime: Runtime, output: TraceOutput): Promise
 function fitted(text: string): string {
   const { lineCharacters } = TRACE_LIMITS;
   const line = printable(text.slice(0, lineCharacters + 1)).replaceAll('\n', '\\n');
-  return line.length > lineCharacters ? `${line.slice(0, lineCharacters - 1)}…` : line;
+  return cutTo(lineCharacters, line);
 }

@@ -1,7 +1,7 @@
 import type { Secrets } from '../../agent/secrets.ts';
 import type { ExtensionUi } from '../../frontend.ts';
+import { sha256 } from '../../system/hash.ts';
 import { SerialQueue } from '../../system/queue.ts';
-import { sha256 } from '../../trust/snapshot.ts';
 import { Unanswered } from '../connection.ts';
 import type { Input } from './definition.ts';
 import type { Declaration } from './files.ts';

@@ -2,6 +2,7 @@ import type { Secrets } from '../../agent/secrets.ts';
 import type { ExtensionUi, OpenBrowser } from '../../frontend.ts';
 import type { Environment } from '../../system/child.ts';
 import type { Log } from '../../system/log.ts';
+import { shellQuoted } from '../../system/text.ts';
 import type { Launch } from '../config/launch.ts';
 import type { Redact } from '../config/redact.ts';
 
@@ -68,6 +69,6 @@ export interface PoolOptions {
 
 /** The user's next step. */
 export function signInAdvice(name: string): string {
-  const word = /^[\w.-]+$/.test(name) ? name : `'${name.replaceAll("'", String.raw`'\''`)}'`;
+  const word = /^[\w.-]+$/.test(name) ? name : shellQuoted(name);
   return `it needs you to sign in. Choose Sign In in the MCP Servers view, or run: berth mcp login ${word}`;
 }
