@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import { oneLine, plural, printable } from '../core/system/text.ts';
 import type { Row } from './extensions/rows.ts';
@@ -14,6 +15,8 @@ export class RowTree implements vscode.TreeDataProvider<Row>, vscode.Disposable 
   }
 
   show(rows: Row[]): void {
+    // While a tree is redrawn, VS Code runs a row's button without its row.
+    if (isDeepStrictEqual(rows, this.rows)) return;
     this.rows = rows;
     const value = rows.filter(({ needsAttention }) => needsAttention).length;
     this.view.badge = value > 0 ? { value, tooltip: `${plural(value, 'item')} to look at` } : undefined;
