@@ -10,7 +10,7 @@ import { interleave, type Measure, medianOf } from '../harness/figures.ts';
 import { memoryMiB } from '../harness/run.ts';
 import { scratch } from '../harness/scratch.ts';
 
-const IDLE_MS = 10_000;
+const IDLE_MS = 5000;
 const PATIENCE_MS = 120_000;
 
 /** Berth's activation in a real VS Code, and the extension host's memory at rest, with Berth and without. */
