@@ -10,7 +10,7 @@ export default defineConfig({
         test: {
           ...shared,
           name: 'core',
-          include: ['test/{core,cli,language-server,webview,sdk,examples}/**/*.test.{ts,tsx}'],
+          include: ['test/{core,cli,language-server,webview,sdk,examples,docs}/**/*.test.{ts,tsx}'],
         },
       },
       { test: { ...faults, name: 'faults' } },
