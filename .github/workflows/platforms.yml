@@ -56,6 +56,7 @@ jobs:
           cache: npm
       - name: Let bubblewrap make user namespaces on this runner
         run: sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
+      - run: sudo apt-get update && sudo apt-get install --yes jq bubblewrap socat
       - run: .ci/run --no-protocol
       - run: npm run package -- --target all
       - uses: actions/upload-artifact@v4

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { downloadAndUnzipVSCode } from '@vscode/test-electron';
 import { safeErrorText } from '../../src/core/system/errors.ts';
 import { inCache } from '../paths.ts';
-import { firstOnPath } from './find.ts';
+import { firstOnPath } from '../programs.ts';
 
 const LAUNCHERS = ['code', '/Applications/Visual Studio Code.app/Contents/Resources/app/bin/code'];
 

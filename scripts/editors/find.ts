@@ -1,11 +1,10 @@
 // Finds, or else installs, the programs that `npm start` and the editor tests need.
-import { once } from 'node:events';
 import { existsSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import spawn from 'cross-spawn';
 import lockfile from 'proper-lockfile';
 import which from 'which';
 import { inCache } from '../paths.ts';
+import { firstOnPath, install, installWithApt } from '../programs.ts';
 
 const CODE_SERVER_VERSION = '4.114.0';
 
@@ -53,25 +52,11 @@ export async function findChromium(): Promise<string> {
   if (chosen) return which(chosen);
 
   await oneAtATime(inCache('chromium'), async () => {
-    if (firstOnPath(CHROMIUMS) || process.getuid?.() !== 0 || !firstOnPath(['apt-get'])) return;
-    const apt = ['--yes', '-qq', '-o', 'DPkg::Lock::Timeout=300'];
-    await install('Chromium', 'apt-get', [...apt, 'update']);
-    await install('Chromium', 'apt-get', [...apt, 'install', '--no-install-recommends', 'chromium']);
+    if (!firstOnPath(CHROMIUMS)) await installWithApt(['chromium']);
   });
   const found = firstOnPath(CHROMIUMS);
   if (found) return found;
   throw new Error('No browser was found. Install Chromium or Chrome, or name one in BERTH_TEST_CHROMIUM.');
-}
-
-export function firstOnPath(names: string[]): string | undefined {
-  return names.map((name) => which.sync(name, { nothrow: true })).find((path) => path !== null);
-}
-
-async function install(what: string, command: string, args: string[]): Promise<void> {
-  console.error(`Installing ${what}: ${command} ${args.join(' ')}`);
-  const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
-  const [code] = await once(spawn(command, args, { env, stdio: ['ignore', 2, 2] }), 'exit');
-  if (code !== 0) throw new Error(`${command} failed. Install ${what} yourself and put it on PATH.`);
 }
 
 /** Waits, however long it takes, for another process that is installing the same thing. */

@@ -4,7 +4,7 @@ import { createWriteStream, existsSync, mkdirSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import type { TestProject } from 'vitest/node';
-import { firstOnPath } from '../../scripts/editors/find.ts';
+import { firstOnPath } from '../../scripts/programs.ts';
 import { inCache } from '../../scripts/paths.ts';
 import { describeExit, startChild } from '../../src/core/system/child.ts';
 
