@@ -10,7 +10,7 @@ import { installUnruly } from './stage.ts';
 // A tmpfs of its own, in a mount namespace that ends with the command, binds root too.
 const ON_SMALL_DISK = `
   place=$1 spare=$2 fault=$3; shift 3
-  cp -a "$place/." "$spare/before" && mount -t tmpfs -o size=1m none "$place" && cp -a "$spare/before/." "$place" || exit 99
+  cp -a "$place/." "$spare/before" && mount -t tmpfs -o size=16m none "$place" && cp -a "$spare/before/." "$place" || exit 99
   if [ "$fault" = full ]; then cat /dev/zero >"$place/filler" 2>/dev/null; else mount -o remount,ro "$place"; fi
   cd "$PWD" && "$@"; status=$?
   cp -a "$place/." "$spare/after"; exit $status`;
