@@ -82,9 +82,11 @@ export class Reloader {
   /** One that has not been needed yet stays that way. */
   private async reload(name: string): Promise<Reload[]> {
     const { host } = this.roster;
-    if (!host.statuses().some((status) => status.name === name)) return [];
+    const isInUse = (): boolean => host.statuses().some((status) => status.name === name);
+    if (!isInUse()) return [];
     return host.reload(name).then(
-      () => [{ name }],
+      // The edit may turn out to need approval.
+      () => (isInUse() ? [{ name }] : []),
       (error: unknown) => [{ name, failure: safeErrorText(error) }],
     );
   }

@@ -67,6 +67,25 @@ describe('reloading', () => {
     expect((await call('ls')).status).toBe('ok');
   });
 
+  test('says what needs approval when a change lands between the refresh and the reload', async () => {
+    const { open, projectExtensions } = desk();
+    const { dir } = writeExtension(projectExtensions, 'ours', GREETER);
+    const { runtime, call } = await open();
+    await runtime.approve(runtime.pendingApprovals);
+    await runtime.ready();
+    const reloader = new Reloader(runtime.extensions);
+    await reloader.catchUp();
+    const reasons = new Set();
+    runtime.onChange(() => {
+      for (const { blocking, lastError } of runtime.extensions.entries) if (blocking) reasons.add(lastError);
+    });
+
+    edit(dir, 'first', 'second');
+    expect(await reloader.catchUp()).toEqual([]);
+    expect([...reasons]).toEqual(['main.mjs was changed after you approved it']);
+    expect((await call('ls')).status).toBe('blocked');
+  });
+
   test.each([
     ['state.json', 0],
     ['generated.mjs', 0],

@@ -65,16 +65,7 @@ export class ExtensionRoster {
 
   /** Looks at the disk again. Once `start` has been called, what runs follows what is found. */
   async refresh(): Promise<void> {
-    await this.surveys.run(async () => {
-      const { preferences, warn } = this.options;
-      const context = { ...this.approvalContext(), preferenceOf: await preferences.read() };
-      const locations = this.options.locations();
-      this.candidates = await survey(locations, context);
-      if (context.trusted) await reportRemovedGuards(locations, this.candidates, preferences, warn);
-      this.forgetStopped();
-      await this.rememberGuards();
-    });
-    this.changed.emit();
+    await this.look();
     await this.loaded;
     if (this.loaded && !this.closed) await this.sync();
   }
@@ -123,6 +114,19 @@ export class ExtensionRoster {
     await this.surveys.run(() => Promise.all(started.map((candidate) => this.recheck(candidate))));
   }
 
+  private async look(): Promise<void> {
+    await this.surveys.run(async () => {
+      const { preferences, warn } = this.options;
+      const context = { ...this.approvalContext(), preferenceOf: await preferences.read() };
+      const locations = this.options.locations();
+      this.candidates = await survey(locations, context);
+      if (context.trusted) await reportRemovedGuards(locations, this.candidates, preferences, warn);
+      this.forgetStopped();
+      await this.rememberGuards();
+    });
+    this.changed.emit();
+  }
+
   private async sync(): Promise<void> {
     this.host.setAbsentGuards(
       this.candidates.filter(isAbsentGuard).map((candidate) => ({
@@ -140,7 +144,6 @@ export class ExtensionRoster {
       const { name, dir, manifestPath, scope, manifest, revision, guardHooks } = candidate;
       if (!manifest || standingOf(candidate, this.candidates) !== 'runs') return [];
       const flags = Object.hasOwn(extensionFlags, name) ? extensionFlags[name] : undefined;
-      const beforeStart = (): Promise<void> => this.surveys.run(() => this.confirmApproval(candidate));
       return {
         name,
         dir,
@@ -150,7 +153,7 @@ export class ExtensionRoster {
         revision: JSON.stringify([revision, accessOf(candidate) !== 'full' && this.options.sandbox.folders]),
         flags,
         knownGuardHooks: guardHooks,
-        beforeStart,
+        beforeStart: () => this.confirmApproval(candidate),
         start: this.starterOf(candidate),
       };
     });
@@ -169,17 +172,20 @@ export class ExtensionRoster {
 
   /** A restart can come long after the last look at the disk. */
   private async confirmApproval(candidate: Candidate): Promise<void> {
+    if (await this.surveys.run(() => this.mayStart(candidate))) return;
+    await this.look();
+    // This calls the start off, so the user hears what changed, and not that a start failed.
+    if (!this.closed) this.inBackground(this.sync());
+    throw new Error('its files changed after you approved it');
+  }
+
+  private async mayStart(candidate: Candidate): Promise<boolean> {
     if (this.activity.has(candidate.dir)) this.activity.set(candidate.dir, 'running');
-    const now = await this.recheck(candidate);
-    if (
-      now.approval !== 'granted' ||
-      now.revision !== candidate.revision ||
-      now.fullAccess !== candidate.fullAccess
-    ) {
-      this.inBackground(this.refresh());
-      throw new Error('its files changed after you approved it');
-    }
-    this.activity.set(candidate.dir, 'starting');
+    const { approval, revision, fullAccess } = await this.recheck(candidate);
+    const asApproved =
+      approval === 'granted' && revision === candidate.revision && fullAccess === candidate.fullAccess;
+    if (asApproved) this.activity.set(candidate.dir, 'starting');
+    return asApproved;
   }
 
   private async remember(candidate: Candidate, { state, guardHooks }: ExtensionStatus): Promise<void> {
