@@ -156,8 +156,8 @@ test('every frame that Berth sends fits its schema', async () => {
     'abort',
   );
   await eventually(() => expect(received('ping')).not.toEqual([]));
-  for (let n = 0; n < 1200; n++)
-    host.dispatchEvent('turn_end', { padding: 'x'.repeat(n < 100 ? 100_000 : 0) });
+  // The second is too large to send, and so is lost however fast the extension reads.
+  for (const size of [1, 32 * 2 ** 20]) host.dispatchEvent('turn_end', { padding: 'x'.repeat(size) });
   await host.reload('a');
   await host.shutdownAll();
 
