@@ -4,6 +4,7 @@ import type { Plan } from '../mcp/config/survey.ts';
 import { maskSecrets, secretsIn } from '../mcp/config/redact.ts';
 import { referencesIn } from '../mcp/config/variables.ts';
 import type { Environment } from '../system/child.ts';
+import { withHidden } from '../system/text.ts';
 
 /** Shorter values are too likely to be ordinary words. */
 const SHORTEST = 6;
@@ -51,11 +52,8 @@ export class KnownSecrets {
   /** Also masks what is a secret by its place, such as `TOKEN=…`. Text well past `limit` is dropped. */
   readonly hide = (text: string, limit: number): string => {
     if (!this.isCurrent) this.learn();
-    // The longest first, since one may contain another.
-    const found = [...this.values]
-      .filter((value) => text.includes(value))
-      .toSorted((a, b) => b.length - a.length);
-    return maskSecrets(found.reduce((rest, value) => rest.replaceAll(value, MASK), text).slice(0, limit * 8));
+    const found = [...this.values].filter((value) => text.includes(value));
+    return maskSecrets(withHidden(text, found, MASK).slice(0, limit * 8));
   };
 
   private learn(): void {

@@ -40,3 +40,10 @@ export function shellQuoted(word: string): string {
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
+
+/** Replaces the longest first, since one may contain another. */
+export function withHidden(text: string, secrets: Iterable<string>, mask: string): string {
+  return [...secrets]
+    .sort((a, b) => b.length - a.length)
+    .reduce((rest, secret) => rest.replaceAll(secret, mask), text);
+}

@@ -1,3 +1,4 @@
+import { withHidden } from '../../system/text.ts';
 import { VERSION } from '../../version.ts';
 import type { ProviderApi } from './providers.ts';
 
@@ -43,10 +44,8 @@ export function requestHeaders({ api, key, headers }: Endpoint, proposed = new H
 /** Servers quote the credentials that they refuse. */
 export function withoutSecrets(text: string, { key, headers }: Endpoint): string {
   const tokens = Object.values(headers).map((value) => value.replace(/^(Bearer|Basic) /i, ''));
-  return [key?.value ?? '', ...tokens]
-    .filter((secret) => secret.length >= SHORTEST_SECRET)
-    .toSorted((a, b) => b.length - a.length)
-    .reduce((result, secret) => result.replaceAll(secret, '[hidden]'), text);
+  const secrets = [key?.value ?? '', ...tokens].filter((secret) => secret.length >= SHORTEST_SECRET);
+  return withHidden(text, secrets, '[hidden]');
 }
 
 /** Names the provider and its host. The rest of the address may hold a token. */

@@ -3,6 +3,7 @@ import type { Manifest } from '../../extensions/manifest.ts';
 import { isJsonObject } from '../../json.ts';
 import { maskSecrets, secretsIn } from '../../mcp/config/redact.ts';
 import type { Environment } from '../../system/child.ts';
+import { withHidden } from '../../system/text.ts';
 
 const MASK = '***';
 const MAX_TEXT_CHARACTERS = 2000;
@@ -64,10 +65,7 @@ export class Censor {
 
   /** Masked before it is cut, so that no first half of a secret is left. */
   text(text: string): string {
-    const secrets = [...this.modelKeys(), ...this.given, ...this.remembered].sort(
-      (a, b) => b.length - a.length,
-    );
-    const hidden = secrets.reduce((sofar, secret) => sofar.replaceAll(secret, MASK), text);
+    const hidden = withHidden(text, [...this.modelKeys(), ...this.given, ...this.remembered], MASK);
     const shown = maskSecrets(hidden.slice(0, 2 * MAX_TEXT_CHARACTERS)).slice(0, MAX_TEXT_CHARACTERS);
     return hidden.length > MAX_TEXT_CHARACTERS ? `${shown}… (${text.length} characters)` : shown;
   }

@@ -1,3 +1,5 @@
+import { withHidden } from '../../system/text.ts';
+
 const MASK = '***';
 
 /** Shorter values are too likely to be ordinary words of a message. */
@@ -38,5 +40,5 @@ export function secretsIn(named: Named, text: string): string[] {
 /** Hides them wherever they appear. */
 export function redactor(named: Named, text: string): Redact {
   const secrets = secretsIn(named, text);
-  return (message) => secrets.reduce((sofar, secret) => sofar.replaceAll(secret, MASK), message);
+  return (message) => withHidden(message, secrets, MASK);
 }
