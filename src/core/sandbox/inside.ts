@@ -39,9 +39,10 @@ export function entryScript({ command, args, cwd, env }: ChildSpec, domains: rea
  * They are in the innermost process namespace, below its first process. Says whether any was found.
  */
 export function signalProgram(root: number, signal: NodeJS.Signals): boolean {
+  const programDepth = namespaceIds(root).length + 2;
   const programs = family(root).filter((pid) => {
     const ids = namespaceIds(pid);
-    return ids.length >= namespaceIds(root).length + 2 && ids.at(-1) !== 1;
+    return ids.length >= programDepth && ids.at(-1) !== 1;
   });
   for (const pid of programs) {
     try {
