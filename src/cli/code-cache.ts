@@ -1,5 +1,6 @@
 import type { Stats } from 'node:fs';
 import type { Script } from 'node:vm';
+import { attempt } from '../core/system/errors.ts';
 
 // An `import` of a built-in module would load all that it otherwise leaves for later.
 const { isAscii } = process.getBuiltinModule('node:buffer');
@@ -21,6 +22,7 @@ export function compileCached(filename: string, cacheFile: string): { script: Sc
   const checksum = (bytecode: Buffer): Buffer =>
     Buffer.from(Uint32Array.of(crc32(bytecode, crc32(source))).buffer);
 
+  // Without a cache the command is only slower.
   const stored = attempt(() => readPrivate(cacheFile));
   const bytecode = stored?.subarray(CHECKSUM_BYTES);
   const cachedData =
@@ -53,13 +55,4 @@ function readPrivate(path: string): Buffer | undefined {
 /** Windows has neither owners nor modes of this kind, and keeps a user's profile private itself. */
 function isPrivate({ uid, mode }: Stats): boolean {
   return !process.getuid || (uid === process.getuid() && (mode & 0o077) === 0);
-}
-
-/** Without a cache the command is only slower. */
-function attempt<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
 }

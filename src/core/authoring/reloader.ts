@@ -1,10 +1,10 @@
-import { realpath, stat } from 'node:fs/promises';
+import { stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { DiscoveredExtension } from '../extensions/discovery.ts';
 import { MANIFEST_FILE } from '../extensions/manifest.ts';
 import type { ExtensionRoster } from '../extensions/roster/roster.ts';
 import { safeErrorText } from '../system/errors.ts';
-import { isInside } from '../system/files.ts';
+import { isInside, resolved } from '../system/files.ts';
 import { SerialQueue } from '../system/queue.ts';
 
 export interface Reload {
@@ -100,8 +100,4 @@ async function programsOf({ dir, manifest }: DiscoveredExtension): Promise<Pick<
     .filter((path) => isInside(dir, path));
   const stats = await Promise.all(programs.map((path) => stat(path).catch(() => undefined)));
   return { programs, stamp: stats.map((file) => file?.isFile() && `${file.size} ${file.mtimeMs}`).join() };
-}
-
-function resolved(path: string): Promise<string> {
-  return realpath(path).catch(() => path);
 }

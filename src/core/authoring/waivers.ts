@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { Manifest } from '../extensions/manifest.ts';
-import { programPaths, resolved } from '../sandbox/toolchains.ts';
-import { isInside } from '../system/files.ts';
+import { programPaths } from '../sandbox/toolchains.ts';
+import { isInside, resolved } from '../system/files.ts';
 
 /**
  * The folders of the extensions in development. Besides the manifest, one thing decides what a sandbox shows:

@@ -2,10 +2,11 @@ import { lstatSync, type Stats } from 'node:fs';
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { inMiB } from '../limits.ts';
+import { attempt } from '../system/errors.ts';
 import type { FileState, FileStates } from './file-state.ts';
 import type { Change } from './ledger.ts';
 import { CHECKPOINT_LIMITS, Uncovered } from './limits.ts';
-import { attempt, pacer } from './pace.ts';
+import { pacer } from './pace.ts';
 import type { Tree } from './walk.ts';
 
 /** File times come from a coarser clock than `Date.now`. */

@@ -2,10 +2,9 @@ import { readFileSync, type Stats } from 'node:fs';
 import { lstat, readlink, realpath } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import * as z from 'zod';
-import { ignoreMissing } from '../system/errors.ts';
+import { attempt, ignoreMissing } from '../system/errors.ts';
 import type { Blobs } from './blobs.ts';
 import { CHECKPOINT_LIMITS } from './limits.ts';
-import { attempt } from './pace.ts';
 
 export const fileStateSchema = z
   .discriminatedUnion('kind', [

@@ -15,12 +15,3 @@ export function pacer(signal?: AbortSignal): () => Promise<void> {
     sliceEnd = performance.now() + SLICE_MS;
   };
 }
-
-/** `undefined` if the file is gone or can't be read. */
-export function attempt<T>(call: () => T): T | undefined {
-  try {
-    return call();
-  } catch {
-    return undefined;
-  }
-}

@@ -1,12 +1,13 @@
 import { readdirSync } from 'node:fs';
-import { lstat, readFile, realpath } from 'node:fs/promises';
+import { lstat, readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { isCheckout } from '../sandbox/placeholder.ts';
-import { isInside } from '../system/files.ts';
+import { attempt } from '../system/errors.ts';
+import { isInside, resolved } from '../system/files.ts';
 import { entering, type IgnoreFile, isIgnored, parseIgnoreFile } from './ignore-rules.ts';
 import { CHECKPOINT_LIMITS, Uncovered } from './limits.ts';
-import { attempt, pacer } from './pace.ts';
+import { pacer } from './pace.ts';
 
 /** Left out even where no `.gitignore` says so. */
 const ALWAYS_IGNORED = new Set(['.git', '.hg', '.svn', '.jj', 'node_modules', '.venv', '__pycache__']);
@@ -20,9 +21,7 @@ export interface Tree {
 
 /** Lists the workspace without following links. Throws `Uncovered`. */
 export async function walk(roots: readonly string[], berthHome: string, signal?: AbortSignal): Promise<Tree> {
-  const [userHome = '', ownFolder] = await Promise.all(
-    [homedir(), berthHome].map((path) => realpath(path).catch(() => path)),
-  );
+  const [userHome = '', ownFolder] = await Promise.all([homedir(), berthHome].map(resolved));
   if (roots.length === 0) throw new Uncovered('no folder is open');
   if (roots.some((root) => isInside(root, userHome)))
     throw new Uncovered('the workspace holds your whole home folder');

@@ -14,13 +14,13 @@ import { ProblemError, type Span } from './problem.ts';
 import { blankBom, type Path, type Place, problemIn, type Source, sourceOf, valueAt } from './source.ts';
 import { readUserFile } from './user-file.ts';
 
-/** A JSON file as people write it: with comments, trailing commas or a BOM. An empty one is an empty object. */
-export type JsoncDocument = Source;
-
 const START: Span = { start: 0, end: 0 };
 
-/** Throws a `ProblemError`. */
-export function parseJsonc(file: string, text: string): JsoncDocument {
+/**
+ * A JSON file as people write it: with comments, trailing commas or a BOM. An empty one is an empty object.
+ * Throws a `ProblemError`.
+ */
+export function parseJsonc(file: string, text: string): Source {
   const refusal = (span: Span, message: string): ProblemError =>
     new ProblemError(problemIn(file, text, span, message));
   const errors: ParseError[] = [];

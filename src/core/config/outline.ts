@@ -1,18 +1,19 @@
 import * as z from 'zod';
+import { memoized } from '../system/memo.ts';
 import type { Path } from './source.ts';
 
 type Json = z.core.JSONSchema.JSONSchema;
 
-const written = new WeakMap<z.ZodType, Json>();
+const asJson = memoized((schema: z.ZodType): Json =>
+  z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' }),
+);
 
 /** What a schema lets a user write at one place in a file: for hover, completion and "did you mean". */
 export class Outline {
   private readonly forms: Json[];
 
   static of(schema: z.ZodType): Outline {
-    const json = written.get(schema) ?? z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
-    written.set(schema, json);
-    return new Outline([json]);
+    return new Outline([asJson(schema)]);
   }
 
   private constructor(nodes: readonly unknown[]) {

@@ -1,7 +1,7 @@
-import { realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import type { Frontend } from '../frontend.ts';
 import { Emitter } from '../system/emitter.ts';
+import { resolved } from '../system/files.ts';
 import { SerialQueue } from '../system/queue.ts';
 import { Approvals } from '../trust/approvals.ts';
 import { Configuration } from './configuration.ts';
@@ -38,8 +38,4 @@ export class Scopes {
       this.loaded.emit();
     });
   }
-}
-
-function resolved(path: string): Promise<string> {
-  return realpath(path).catch(() => path);
 }

@@ -2,10 +2,10 @@ import { delimiter, dirname, isAbsolute } from 'node:path';
 import { text } from 'node:stream/consumers';
 import which from 'which';
 import { describeExit, startChild } from '../system/child.ts';
+import { resolved } from '../system/files.ts';
 import { oneLine } from '../system/text.ts';
 import { isUnder } from './policy.ts';
 import type { SandboxOptions } from './sandbox.ts';
-import { resolved } from './toolchains.ts';
 
 const PACKAGES = {
   bwrap: 'bubblewrap',

@@ -1,14 +1,14 @@
 import { homedir, tmpdir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import { type Child, type ChildSpec, type Environment, startChild } from '../system/child.ts';
-import { makePrivateFolder } from '../system/files.ts';
+import { makePrivateFolder, resolved } from '../system/files.ts';
 import type { Confinement } from './access.ts';
 import { ENTRY, entryScript, PROXY_VARIABLE, signalProgram } from './inside.ts';
 import { trustedPath } from './obstacle.ts';
 import { type Policy, policyFor } from './policy.ts';
 import { holdProtectedNames, nestedProtectedPaths } from './protected-paths.ts';
 import type { Occupant, ProgramSpec, SandboxOptions } from './sandbox.ts';
-import { programPaths, resolved, toolchainPaths } from './toolchains.ts';
+import { programPaths, toolchainPaths } from './toolchains.ts';
 import { ADAPTER, wrap } from './wrap.ts';
 
 const IS_LINUX = process.platform === 'linux';

@@ -1,8 +1,8 @@
 // Interpreters often live in the home folder, which a sandbox hides. These are the parts of it that they need.
-import { open, readlink, realpath } from 'node:fs/promises';
+import { readlink, realpath } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import which from 'which';
-import { isInside } from '../system/files.ts';
+import { isInside, readStart, resolved } from '../system/files.ts';
 
 /** Not the whole prefix: `~/.local/bin` has the keyring for a neighbour, and `~/.cargo/bin` a token. */
 const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'pyvenv.cfg'];
@@ -50,16 +50,11 @@ async function installationOf(folder: string): Promise<string[]> {
 }
 
 async function interpreterOf(script: string): Promise<string | undefined> {
-  const file = await open(script);
-  const { buffer } = await file.read(Buffer.alloc(256), 0, 256, 0).finally(() => file.close());
-  const interpreter = /^#![ \t]*([^ \t\n\0]+)/.exec(buffer.toString())?.[1];
+  const start = await readStart(script, 256);
+  const interpreter = /^#![ \t]*([^ \t\n\0]+)/.exec(start.toString())?.[1];
   return interpreter && isAbsolute(interpreter) ? interpreter : undefined;
 }
 
 async function existing(paths: string[]): Promise<string[]> {
   return (await Promise.all(paths.map((path) => realpath(path).catch(() => [])))).flat();
-}
-
-export function resolved(path: string): Promise<string> {
-  return realpath(path).catch(() => path);
 }

@@ -31,3 +31,12 @@ export function ignoreMissing(error: unknown): undefined {
   if (code === 'ENOENT' || code === 'ENOTDIR') return undefined;
   throw error;
 }
+
+/** `undefined` if it throws. */
+export function attempt<T>(call: () => T): T | undefined {
+  try {
+    return call();
+  } catch {
+    return undefined;
+  }
+}

@@ -1,4 +1,4 @@
-import { mkdir, open, stat } from 'node:fs/promises';
+import { mkdir, open, realpath, stat } from 'node:fs/promises';
 import { dirname, isAbsolute, relative, sep } from 'node:path';
 import { errorCode } from './errors.ts';
 import { lock } from './lock.ts';
@@ -46,4 +46,9 @@ export async function withFileLock<T>(path: string, job: () => Promise<T>): Prom
 export function isInside(folder: string, path: string): boolean {
   const route = relative(folder, path);
   return route !== '..' && !route.startsWith(`..${sep}`) && !isAbsolute(route);
+}
+
+/** With its links followed, or as it is if they lead nowhere. */
+export function resolved(path: string): Promise<string> {
+  return realpath(path).catch(() => path);
 }

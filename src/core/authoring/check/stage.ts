@@ -4,7 +4,7 @@ import { projectExtensionFolders } from '../../config/paths.ts';
 import type { Manifest } from '../../extensions/manifest.ts';
 import type { Access } from '../../sandbox/access.ts';
 import { Sandbox, type SandboxOptions, type Start } from '../../sandbox/sandbox.ts';
-import { resolved } from '../../sandbox/toolchains.ts';
+import { resolved } from '../../system/files.ts';
 
 export interface StageOptions extends Omit<SandboxOptions, 'workspace'> {
   cwd: string;

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import type * as z from 'zod';
 import { asking, slips } from '../../config/issues.ts';
-import { type JsoncDocument, parseJsonc } from '../../config/jsonc.ts';
+import { parseJsonc } from '../../config/jsonc.ts';
 import { Outline } from '../../config/outline.ts';
 import { projectScope } from '../../config/paths.ts';
 import { type Problem, ProblemError } from '../../config/problem.ts';
-import { type Focus, type Path, valueAt } from '../../config/source.ts';
+import { type Focus, type Path, type Source, valueAt } from '../../config/source.ts';
 import { readUserFile } from '../../config/user-file.ts';
 import { isJsonObject, type JsonObject } from '../../json.ts';
 import { isPlaceholder } from '../../sandbox/placeholder.ts';
@@ -102,7 +102,7 @@ export function parseServerFile(source: ServerFile, text: string): ParsedFile {
   };
 }
 
-export function objectAt(document: JsoncDocument, path: string[], value: unknown): JsonObject {
+export function objectAt(document: Source, path: string[], value: unknown): JsonObject {
   if (isJsonObject(value)) return value;
   throw new ProblemError(document.problemAt(path, `${path[0] ?? 'the file'} must hold an object`));
 }
