@@ -2,7 +2,7 @@
 import type { SessionEvent } from '../agent/events.ts';
 import { SERVER_NAME } from '../bridge/names.ts';
 import type { Environment } from '../system/child.ts';
-import { oneLine } from '../system/text.ts';
+import { oneLine, withHidden } from '../system/text.ts';
 import { LOGIN_VARIABLES } from './choice.ts';
 import type { ResultFrame, SystemFrame } from './frames.ts';
 import { LOGGED_OUT } from './program.ts';
@@ -37,7 +37,6 @@ export function reportedError(result: ResultFrame): string | undefined {
 }
 
 export function withoutLogin(text: string, env: Environment): string {
-  return LOGIN_VARIABLES.map((name) => env[name] ?? '')
-    .filter((key) => key.length >= SHORTEST_KEY)
-    .reduce((rest, key) => rest.replaceAll(key, '[key]'), text);
+  const keys = LOGIN_VARIABLES.map((name) => env[name] ?? '').filter((key) => key.length >= SHORTEST_KEY);
+  return withHidden(text, keys, '[key]');
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { SessionEvent } from '../agent/events.ts';
 import { isJsonObject } from '../json.ts';
+import { withHidden } from '../system/text.ts';
 
 // A log is a header and then one event a line.
 
@@ -58,10 +59,8 @@ export function headerLine(id: string, folder: string): string {
 }
 
 export function eventLine(event: SessionEvent, secrets: readonly string[]): string {
-  const hide = (value: string): string =>
-    secrets.reduce((result, secret) => result.replaceAll(secret, '[hidden]'), value);
   const line = JSON.stringify(event, (_name, value: unknown) =>
-    typeof value === 'string' ? hide(value) : value,
+    typeof value === 'string' ? withHidden(value, secrets, '[hidden]') : value,
   );
   return `${line}\n`;
 }

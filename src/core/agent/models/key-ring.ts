@@ -10,7 +10,6 @@ export class KeyRing {
 
   constructor(private readonly models: Models) {}
 
-  /** The longest first, since one may contain another. */
   known(): readonly string[] {
     this.add(this.models.plainKeys());
     return this.keys;
@@ -30,6 +29,6 @@ export class KeyRing {
 
   private add(values: string[]): void {
     const fresh = values.filter((value) => !PLACEHOLDER.test(value) && !this.keys.includes(value));
-    if (fresh.length > 0) this.keys = [...this.keys, ...fresh].toSorted((a, b) => b.length - a.length);
+    if (fresh.length > 0) this.keys = [...this.keys, ...fresh];
   }
 }
