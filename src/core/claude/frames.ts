@@ -1,5 +1,6 @@
 // The lines of Claude Code's `stream-json` output that Berth reads. Any other line or field is passed over.
 import * as z from 'zod';
+import { attempt } from '../system/errors.ts';
 
 /** A list without the items of kinds that are not known. */
 function known<T>(item: z.ZodType<T>): z.ZodType<T[]> {
@@ -115,9 +116,5 @@ export type ToolResultBlock = z.infer<typeof toolResult>;
 export type Reply = z.infer<typeof reply>;
 
 export function parseFrame(line: string): Frame | undefined {
-  try {
-    return frame.safeParse(JSON.parse(line)).data;
-  } catch {
-    return undefined;
-  }
+  return attempt(() => frame.safeParse(JSON.parse(line)).data);
 }

@@ -8,6 +8,7 @@ import { recordServer, UNDER_BERTH } from '../../bridge/gateway/loops.ts';
 import { followStderr } from '../../extensions/wire/stderr.ts';
 import { LIMITS } from '../../limits.ts';
 import { type Child, describeExit } from '../../system/child.ts';
+import { attempt } from '../../system/errors.ts';
 import { readLines } from '../../system/lines.ts';
 import { boundedWriter, whenCutOff } from '../../system/pipes.ts';
 import { oneLine } from '../../system/text.ts';
@@ -76,17 +77,9 @@ export class ChildTransport implements Transport {
   }
 
   private receive(line: string): void {
-    const message = parseMessage(line);
+    const message = attempt(() => deserializeMessage(line));
     if (message) this.onmessage?.(message);
     else if (line.trim() !== '')
       this.options.log('info', `stdout: ${line.length > 10_000 ? oneLine(line) : line}`);
-  }
-}
-
-function parseMessage(line: string): JSONRPCMessage | undefined {
-  try {
-    return deserializeMessage(line);
-  } catch {
-    return undefined;
   }
 }
