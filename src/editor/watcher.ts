@@ -18,6 +18,7 @@ export class WorkspaceWatcher implements vscode.Disposable {
   private readonly subscriptions: vscode.Disposable;
   private readonly reloader: Reloader;
   private folderWatchers: FSWatcher[] = [];
+  private watchedPaths = '';
   private readonly stale = new Coalescer(() => void this.refresh().catch(reportFailure), SETTLE_MS);
   private disposed = false;
 
@@ -34,7 +35,7 @@ export class WorkspaceWatcher implements vscode.Disposable {
         event((uri) => this.changed(this.realPath(uri))),
       ),
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.stale.add()),
-      { dispose: runtime.onChange(() => this.reloader.isBehind && this.stale.add()) },
+      { dispose: runtime.onChange(() => this.followPaths()) },
       // These two also catch the workspace files that the arguments of an extension or a server name.
       vscode.workspace.onDidSaveTextDocument(({ uri }) => this.saved(uri)),
       vscode.window.onDidChangeWindowState(({ focused }) => focused && this.stale.add()),
@@ -61,12 +62,16 @@ export class WorkspaceWatcher implements vscode.Disposable {
 
   /** Watching comes first, so that no change falls between the two. */
   private async refresh(): Promise<void> {
-    const watched = this.paths().join();
+    this.watchedPaths = this.paths().join();
     await this.watchFolders();
     await this.runtime.refresh();
     this.onRefreshed();
     for (const reload of await this.reloader.catchUp()) reportReload(this.runtime, reload);
-    if (this.paths().join() !== watched) this.stale.add();
+    this.followPaths();
+  }
+
+  private followPaths(): void {
+    if (this.paths().join() !== this.watchedPaths) this.stale.add();
   }
 
   private paths(): string[] {

@@ -24,15 +24,13 @@ function edit(dir: string, from: string, to: string) {
 }
 
 /** What the editor's watcher does when files change. */
-async function watch(runtime: Runtime) {
+function watch(runtime: Runtime) {
   const reloader = new Reloader(runtime.extensions);
-  const settle = async (...saved: string[]) => {
+  return async (...saved: string[]) => {
     for (const path of saved) reloader.saved(path);
     await runtime.refresh();
     return reloader.catchUp();
   };
-  await settle();
-  return settle;
 }
 
 describe('reloading', () => {
@@ -43,7 +41,7 @@ describe('reloading', () => {
     symlinkSync(dir, join(userExtensions, 'mine'));
     writeExtension(userExtensions, 'other');
     const { runtime, call } = await open();
-    const settle = await watch(runtime);
+    const settle = watch(runtime);
 
     edit(dir, 'first', 'second');
     expect(await settle(join(dir, 'main.mjs'))).toEqual([{ name: 'mine' }]);
@@ -56,7 +54,7 @@ describe('reloading', () => {
     const { open, userExtensions } = desk();
     const { dir } = writeExtension(userExtensions, 'mine', GREETER);
     const { runtime, call } = await open();
-    const settle = await watch(runtime);
+    const settle = watch(runtime);
     edit(dir, 'await serve', 'await oops');
     expect(await settle()).toEqual([
       { name: 'mine', failure: expect.stringContaining('oops is not defined') },
@@ -67,6 +65,31 @@ describe('reloading', () => {
     expect((await call('ls')).status).toBe('ok');
   });
 
+  test('follows an edit made between the start and the first look', async () => {
+    const { open, userExtensions } = desk();
+    const { runtime, call } = await open();
+    const settle = watch(runtime);
+    await settle();
+    const { dir } = writeExtension(userExtensions, 'mine', GREETER);
+    await runtime.refresh();
+
+    edit(dir, 'first', 'second');
+    expect(await settle()).toEqual([{ name: 'mine' }]);
+    expect((await call('mine.greet')).content).toBe('second');
+  });
+
+  test('does not restart again for a change that a restart has taken in', async () => {
+    const { open, userExtensions } = desk();
+    const { dir } = writeExtension(userExtensions, 'mine', GREETER);
+    const { runtime } = await open();
+    const settle = watch(runtime);
+    await settle();
+
+    edit(dir, 'first', 'second');
+    await runtime.extensions.reload('mine');
+    expect(await settle()).toEqual([]);
+  });
+
   test('says what needs approval when a change lands between the refresh and the reload', async () => {
     const { open, projectExtensions } = desk();
     const { dir } = writeExtension(projectExtensions, 'ours', GREETER);
@@ -74,7 +97,6 @@ describe('reloading', () => {
     await runtime.approve(runtime.pendingApprovals);
     await runtime.ready();
     const reloader = new Reloader(runtime.extensions);
-    await reloader.catchUp();
     const reasons = new Set();
     runtime.onChange(() => {
       for (const { blocking, lastError } of runtime.extensions.entries) if (blocking) reasons.add(lastError);
@@ -97,8 +119,7 @@ describe('reloading', () => {
       start: (ext) => process.getBuiltinModule('fs').appendFileSync(ext.data, '// again\n'),
     });
     const { runtime } = await open();
-    const settle = await watch(runtime);
-    await runtime.extensions.reload('writer');
+    const settle = watch(runtime);
     let reloads = 0;
     for (let round = 0; round < 6; round++) reloads += (await settle()).length;
     expect(reloads).toBe(expected);
@@ -118,7 +139,7 @@ describe('developing', () => {
   test('runs edits unasked in this window only, and until it is stopped', async () => {
     const { open, dir, runtime, call, state } = await approved();
     await startDeveloping(runtime, dir);
-    const settle = await watch(runtime);
+    const settle = watch(runtime);
     edit(dir, 'first', 'second');
     writeFiles(dir, { 'added.mjs': '' });
     expect(await settle(join(dir, 'main.mjs'))).toEqual([{ name: 'ours' }]);

@@ -1,3 +1,4 @@
+import { ProgramStamps } from '../../authoring/programs.ts';
 import { Waivers } from '../../authoring/waivers.ts';
 import type { Configuration } from '../../config/configuration.ts';
 import type { Confinement } from '../../sandbox/access.ts';
@@ -33,6 +34,8 @@ export class ExtensionRoster {
   host = ExtensionHost.empty();
   /** The folders in which only a change to the manifest needs approval again. */
   readonly developing = new Waivers();
+  /** Noted before each start, so that an edit counts however soon it follows. */
+  readonly programStamps = new ProgramStamps();
   private readonly changed = new Emitter();
   readonly onChange = this.changed.subscribe;
 
@@ -153,7 +156,10 @@ export class ExtensionRoster {
         revision: JSON.stringify([revision, accessOf(candidate) !== 'full' && this.options.sandbox.folders]),
         flags,
         knownGuardHooks: guardHooks,
-        beforeStart: () => this.confirmApproval(candidate),
+        beforeStart: async () => {
+          await this.programStamps.note({ dir, manifest });
+          await this.confirmApproval(candidate);
+        },
         start: this.starterOf(candidate),
       };
     });
