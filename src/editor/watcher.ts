@@ -18,7 +18,7 @@ export class WorkspaceWatcher implements vscode.Disposable {
   private readonly subscriptions: vscode.Disposable;
   private readonly reloader: Reloader;
   private folderWatchers: FSWatcher[] = [];
-  private watchedPaths = '';
+  private watchedPaths: string[] = [];
   private readonly stale = new Coalescer(() => void this.refresh().catch(reportFailure), SETTLE_MS);
   private disposed = false;
 
@@ -57,12 +57,12 @@ export class WorkspaceWatcher implements vscode.Disposable {
 
   /** A folder that is deleted or moved gets one event, and what was in it none. */
   private changed(path: string): void {
-    if (this.paths().some((own) => isInside(own, path) || isInside(path, own))) this.stale.add();
+    if (this.watchedPaths.some((own) => isInside(own, path) || isInside(path, own))) this.stale.add();
   }
 
   /** Watching comes first, so that no change falls between the two. */
   private async refresh(): Promise<void> {
-    this.watchedPaths = this.paths().join();
+    this.watchedPaths = this.paths();
     await this.watchFolders();
     await this.runtime.refresh();
     this.onRefreshed();
@@ -71,7 +71,7 @@ export class WorkspaceWatcher implements vscode.Disposable {
   }
 
   private followPaths(): void {
-    if (this.paths().join() !== this.watchedPaths) this.stale.add();
+    if (this.paths().join() !== this.watchedPaths.join()) this.stale.add();
   }
 
   private paths(): string[] {
@@ -94,7 +94,7 @@ export class WorkspaceWatcher implements vscode.Disposable {
   private async watchFolders(): Promise<void> {
     const extensions = await Promise.all(this.runtime.extensionLocations.map(({ path }) => foldersIn(path)));
     if (this.disposed) return;
-    const folders = [...this.paths().flatMap((path) => [dirname(path), path]), ...extensions.flat()];
+    const folders = [...this.watchedPaths.flatMap((path) => [dirname(path), path]), ...extensions.flat()];
     const previous = this.folderWatchers;
     this.folderWatchers = [...new Set(folders.map(nearestExisting))].flatMap((folder) => {
       try {

@@ -7,11 +7,10 @@ type Installed = Pick<DiscoveredExtension, 'dir' | 'manifest'>;
 
 const SCRIPT = /\.([cm]?[jt]s|py|sh|bash|rb|pl|php|lua|jar)$/i;
 
-/** The binary and the script that the manifest runs, where they are in the extension's own folder. */
+/** The binary and the scripts that the manifest runs, where they are in the extension's own folder. */
 export function programsOf({ dir, manifest }: Installed): string[] {
   const { command, args } = manifest.run;
-  const script = args.find((word) => SCRIPT.test(word));
-  return [command, ...(script ? [script] : [])]
+  return [command, ...args.filter((word) => SCRIPT.test(word))]
     .map((word) => resolve(dir, word))
     .filter((path) => isInside(dir, path));
 }

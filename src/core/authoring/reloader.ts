@@ -9,7 +9,7 @@ import { programsOf } from './programs.ts';
 
 export interface Reload {
   name: string;
-  /** Why it did not start. */
+  /** Why it is not running its latest code. */
   failure?: string;
 }
 
@@ -50,24 +50,32 @@ export class Reloader {
     const wasRewritten = await this.roster.programStamps.note(extension);
     const dir = await resolved(extension.dir);
     const wasSaved = saves.some((file) => isInside(dir, file) && file !== join(dir, MANIFEST_FILE));
-    if (!wasSaved && !wasRewritten) return [];
+    const { name } = extension;
+    if (!(wasSaved || wasRewritten) || !this.isInUse(name)) return [];
 
     const last = this.lastEdits.get(dir);
     const echoes = !wasSaved && last && performance.now() - last.at < ECHO.withinMs ? last.echoes + 1 : 0;
-    const reloads = echoes > ECHO.times ? [] : await this.reload(extension.name);
+    const reloads = echoes > ECHO.times ? holdOff(name, echoes) : await this.reload(name);
     this.lastEdits.set(dir, { at: performance.now(), echoes });
     return reloads;
   }
 
   /** One that has not been needed yet stays that way. */
-  private async reload(name: string): Promise<Reload[]> {
-    const { host } = this.roster;
-    const isInUse = (): boolean => host.statuses().some((status) => status.name === name);
-    if (!isInUse()) return [];
-    return host.reload(name).then(
+  private isInUse(name: string): boolean {
+    return this.roster.host.statuses().some((status) => status.name === name);
+  }
+
+  private reload(name: string): Promise<Reload[]> {
+    return this.roster.host.reload(name).then(
       // The edit may turn out to need approval.
-      () => (isInUse() ? [{ name }] : []),
+      () => (this.isInUse(name) ? [{ name }] : []),
       (error: unknown) => [{ name, failure: safeErrorText(error) }],
     );
   }
+}
+
+/** A quick run of edits from outside the editor looks the same as an echo, so the user is told, once. */
+function holdOff(name: string, echoes: number): Reload[] {
+  const failure = `${name} keeps changing on disk and was not reloaded. Reload Extension… runs it as it is now.`;
+  return echoes === ECHO.times + 1 ? [{ name, failure }] : [];
 }

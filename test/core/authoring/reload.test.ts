@@ -120,9 +120,36 @@ describe('reloading', () => {
     });
     const { runtime } = await open();
     const settle = watch(runtime);
-    let reloads = 0;
-    for (let round = 0; round < 6; round++) reloads += (await settle()).length;
-    expect(reloads).toBe(expected);
+    const reloads = [];
+    for (let round = 0; round < 6; round++) reloads.push(...(await settle()));
+    expect(reloads.filter(({ failure }) => !failure)).toHaveLength(expected);
+  });
+
+  test('says once that it has stopped following quick rewrites, and follows the next save', async () => {
+    const { open, userExtensions } = desk();
+    const { dir } = writeExtension(userExtensions, 'mine', GREETER);
+    const settle = watch((await open()).runtime);
+    const reloads = [];
+    for (let round = 0; round < 5; round++) {
+      appendFileSync(join(dir, 'main.mjs'), '// again\n');
+      reloads.push(...(await settle()));
+    }
+    expect(reloads.slice(3)).toEqual([
+      { name: 'mine', failure: expect.stringContaining('was not reloaded') },
+    ]);
+    expect(await settle(join(dir, 'main.mjs'))).toEqual([{ name: 'mine' }]);
+  });
+
+  test('follows a script that is not the first among the arguments', async () => {
+    const { open, userExtensions } = desk();
+    const { dir } = writeExtension(userExtensions, 'mine', GREETER);
+    writeFiles(dir, {
+      'setup.mjs': '',
+      'extension.toml': `name = "mine"\nversion = "1"\n[run]\ncommand = "node"\nargs = ["--import", "./setup.mjs", "main.mjs"]`,
+    });
+    const settle = watch((await open()).runtime);
+    edit(dir, 'first', 'second');
+    expect(await settle()).toEqual([{ name: 'mine' }]);
   });
 });
 
