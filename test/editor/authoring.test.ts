@@ -103,20 +103,37 @@ test('Develop reloads each save unasked, and the trace shows the new verdict', a
   await editor.statusBarItem('Tracing').waitFor({ state: 'hidden' });
 });
 
-test("a new project extension's first edit offers Develop", async () => {
+async function installInProject(name: string) {
   await editor.runCommand('Notifications: Clear All Notifications');
   await editor.runCommand('Berth: Install Extension…');
-  await editor.type(writeExtension(scratchFolder(), 'notes', { tools: { list: () => 'None' } }).dir);
+  await editor.type(writeExtension(scratchFolder(), name, { tools: { list: () => 'None' } }).dir);
   await editor.pick('For this project');
   await press('Install');
   await press('Approve');
-  await editor.treeItem(/notes.*running/).waitFor();
-  await editor.openFile('.berth/extensions/notes/main.mjs');
+  await editor.treeItem(new RegExp(`${name}.*running`)).waitFor();
+}
+
+async function editProgram(name: string) {
+  await editor.openFile(`.berth/extensions/${name}/main.mjs`);
   await editor.page.keyboard.type(' ');
   await editor.page.keyboard.press('ControlOrMeta+S');
+}
+
+test("a new project extension's first edit offers Develop", async () => {
+  await installInProject('notes');
+  await editProgram('notes');
   await editor.clickNotification('Each change to notes', 'Develop');
   await press('Approve');
   await expect.poll(() => editor.statusBarItem('Developing').innerText(), SOON).toContain('fence, notes');
+});
+
+test('a save offers Develop though a change was noticed before it', async () => {
+  await installInProject('tasks');
+  writeFiles(join(folder, '.berth', 'extensions', 'tasks'), { 'added.mjs': '' });
+  await editor.treeItem(/tasks.*waiting for approval/).waitFor();
+  await editProgram('tasks');
+  const offer = editor.notification('Each change to tasks');
+  await expect.poll(() => offer.isVisible(), SOON).toBe(true);
 });
 
 test('the waiver ends with the window', async () => {

@@ -56,12 +56,13 @@ export function showDeveloping(runtime: Runtime): vscode.Disposable {
   const offer = async ({ uri }: vscode.TextDocument): Promise<void> => {
     const file = await realPath(uri.fsPath);
     const { extensions } = runtime;
-    const saved = extensions.entries.find((each) => isInside(each.dir, file) && mayDevelop(each));
+    // Whatever its state, since the watcher may have seen this edit first.
+    const saved = extensions.entries.find(({ dir, scope }) => scope === 'project' && isInside(dir, file));
     if (!saved || extensions.developing.has(saved.dir) || offered.has(saved.dir)) return;
     await runtime.refresh();
     const entry = extensions.entries.find(({ dir }) => dir === saved.dir);
     // A guard that blocks has a notification of its own, which offers the same.
-    if (!entry?.review || entry.blocking || offered.has(entry.dir)) return;
+    if (!entry?.review?.changes || entry.blocking || offered.has(entry.dir)) return;
     offered.add(entry.dir);
     const text = `Each change to ${entry.name} needs your approval. Develop waives that until this window closes.`;
     if (await notify('info', text, 'Develop')) await develop(runtime, entry);
