@@ -108,10 +108,12 @@ describe('reloading', () => {
     expect((await call('ls')).status).toBe('blocked');
   });
 
+  const reloaded = { name: 'writer' };
+  const heldOff = { name: 'writer', failure: expect.stringContaining('was not reloaded') };
   test.each([
-    ['state.json', 0],
-    ['generated.mjs', 0],
-    ['main.mjs', 3],
+    ['state.json', []],
+    ['generated.mjs', []],
+    ['main.mjs', [reloaded, reloaded, reloaded, heldOff]],
   ])('ends by itself when each start writes %s', async (file, expected) => {
     const { open, userExtensions } = desk();
     writeExtension(userExtensions, 'writer', {
@@ -122,7 +124,7 @@ describe('reloading', () => {
     const settle = watch(runtime);
     const reloads = [];
     for (let round = 0; round < 6; round++) reloads.push(...(await settle()));
-    expect(reloads.filter(({ failure }) => !failure)).toHaveLength(expected);
+    expect(reloads).toEqual(expected);
   });
 
   test('says once that it has stopped following quick rewrites, and follows the next save', async () => {
